@@ -1,0 +1,19 @@
+# The published Z-GCNET on PEMS07, with the recipe of pems08.yaml.
+data:
+  class_path: datamodules.pems.PeMSDataModule
+  init_args:
+    name: pems07
+    batch_size: 16
+    topology:
+      threshold: 0.3
+model:
+  network: zgcnet
+  options:
+    init: scaled
+  optimiser:
+    name: muon
+    learning_rate: 0.012
+    weight_decay: 0.05
+    schedule: linear
+trainer:
+  max_epochs: 8

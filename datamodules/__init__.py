@@ -1,0 +1,1 @@
+"""One plugin for each data source, registered under the entry point group `zgc.datamodules`."""

@@ -1,0 +1,1 @@
+"""The `zgc` command and its run folders."""

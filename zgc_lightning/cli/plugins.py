@@ -1,0 +1,20 @@
+"""Data sources under their entry point names: `class_path: pems` is this module's `pems`."""
+
+import sys
+from importlib.metadata import entry_points
+
+
+def load_datamodules() -> None:
+    """Import every registered source, so that the parser knows it by its class or its entry name."""
+    for entry in entry_points(group="zgc.datamodules"):
+        if entry.name in globals():
+            continue
+        try:
+            source = entry.load()
+        except Exception as error:  # one broken plugin must not stop the others
+            print(f"zgc: the data source {entry.name!r} failed to load: {error}", file=sys.stderr)
+            continue
+        if entry.name != source.__name__:
+            globals()[entry.name] = type(
+                entry.name, (source,), {"__module__": __name__, "source": source}
+            )

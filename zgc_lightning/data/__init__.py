@@ -1,0 +1,1 @@
+"""From a `GraphSeries` to batches of windows."""

@@ -1,0 +1,99 @@
+"""The zigzag diagrams of a series' windows, computed or read from the cache."""
+
+import hashlib
+import zipfile
+import zlib
+from collections.abc import Iterable
+from contextlib import suppress
+
+import numpy as np
+
+from zgc_lightning import files
+from zgc_lightning.data.schema import Schema
+from zgc_lightning.data.series import GraphSeries, fill_from_past
+from zgc_lightning.topology import Snapshots, filtrations, window_diagrams
+
+CACHE_VERSION = 1
+
+
+class SeriesTopology:
+    """The graphs that a series' topology is taken of: its own, or its fixed graph filtered."""
+
+    def __init__(self, series: GraphSeries, schema: Schema) -> None:
+        self.series, self.schema = series, schema
+        self.readings = fill_from_past(series.select(schema.topology_features))
+
+    def snapshots(self, start: int, stop: int) -> Snapshots:
+        """The graphs of some steps."""
+        schema = self.schema
+        if self.series.snapshots is None:
+            return filtrations.from_readings(
+                self.readings[start:stop], schema.edge_index.numpy(), schema.topology
+            )
+        graphs = [
+            (graph.edge_index, graph.edge_weight) for graph in self.series.snapshots[start:stop]
+        ]
+        return filtrations.from_weights(graphs, len(schema.node_ids), schema.topology)
+
+    def diagrams(self, first: int = 0) -> np.ndarray:
+        """`window_diagrams` of the windows that start at `first` or later."""
+        topology = self.schema.topology
+        return window_diagrams(
+            lambda start, stop: self.snapshots(first + start, first + stop),
+            len(self.series) - first,
+            self.schema.window,
+            topology.convention,
+            topology.engine,
+        )
+
+    def cached_diagrams(self) -> np.ndarray:
+        """The diagrams of all windows. A cache file that is damaged, or not ours, is rebuilt."""
+        key = self._key()
+        path = files.cache_dir() / f"zigzag-{key[:32]}.npz"
+        damage = (
+            OSError,
+            ValueError,
+            KeyError,
+            EOFError,
+            RuntimeError,
+            zipfile.BadZipFile,
+            zlib.error,
+        )
+        with (
+            suppress(*damage),
+            zipfile.ZipFile(path) as archive,
+            archive.open(f"{key}.npy") as member,
+        ):
+            return np.lib.format.read_array(member, allow_pickle=False)
+        diagrams = self.diagrams()
+        with (
+            files.atomic(path) as file,
+            zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+            archive.open(f"{key}.npy", "w", force_zip64=True) as member,
+        ):
+            np.lib.format.write_array(member, diagrams)
+        return diagrams
+
+    def _key(self) -> str:
+        """A digest of everything that the diagrams depend on."""
+        t = self.schema.topology
+        settings = CACHE_VERSION, self.schema.window, len(self.schema.node_ids)
+        rules = t.threshold, t.edge_rule, t.gamma, t.filtration, t.convention, t.engine
+        if self.series.snapshots is None:
+            arrays = [self.readings, self.schema.edge_index.numpy()]
+        else:
+            arrays = [
+                part
+                for graph in self.series.snapshots
+                for part in (graph.edge_index, graph.edge_weight)
+            ]
+        return digest(arrays, repr(settings + rules))
+
+
+def digest(arrays: Iterable[np.ndarray], text: str = "") -> str:
+    """The SHA-256 of some arrays, their shapes and a text."""
+    state = hashlib.sha256(text.encode())
+    for array in arrays:
+        state.update(repr(array.shape).encode())
+        state.update(np.ascontiguousarray(array).ravel().data)
+    return state.hexdigest()

@@ -1,0 +1,19 @@
+"""Sizes past which input is refused. docs/limits.md explains each."""
+
+from zgc_lightning.errors import ZgcError
+
+NODES = 50_000
+DENSE_NODES = 20_000
+POWER_NODES = 3_000
+READINGS = 2_000_000_000
+FILE_BYTES = 8 * 2**30
+EDGES = 5_000_000
+TRIANGLES = 50_000_000
+COCYCLE_BYTES = 2**29
+DIONYSUS_SIMPLICES = 5_000_000
+
+
+def require_at_most(size: int, limit: int, what: str, remedy: str) -> None:
+    """Refuse a size that is past its limit."""
+    if size > limit:
+        raise ZgcError(f"{size:,} {what} are more than the limit of {limit:,}. {remedy}")

@@ -1,0 +1,1 @@
+"""Plain `nn.Module`s that map `Inputs` to `(batch, horizon, nodes, targets)`."""

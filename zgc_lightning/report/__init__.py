@@ -1,0 +1,1 @@
+"""The pictures of a run, and the page that shows them."""

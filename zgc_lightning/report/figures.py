@@ -1,0 +1,144 @@
+"""Each figure of a report, from plain arrays."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+from matplotlib.collections import LineCollection
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import shortest_path
+
+MODEL, LAST, SEASONAL, TRUTH = "#1f6feb", "#bc4c00", "#6e7781", "#1f2328"
+STYLE: Any = {
+    "text.parse_math": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+}
+
+
+@mpl.rc_context(STYLE)
+def learning_curves(rows: pd.DataFrame) -> Figure:
+    """The training loss and the validation MAE of each epoch."""
+    figure = Figure((10, 3), layout="constrained")
+    for axes, column, label in zip(
+        figure.subplots(1, 2),
+        ("train_loss", "val_mae"),
+        ("training loss (scaled)", "validation MAE"),
+        strict=True,
+    ):
+        axes.plot(rows["epoch"], rows[column], ".-", color=MODEL)
+        axes.set(xlabel="epoch", ylabel=label)
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    return figure
+
+
+@mpl.rc_context(STYLE)
+def error_by_horizon(compared: dict[str, dict[str, Any]]) -> Figure:
+    """Each score at each step, beside the baselines."""
+    figure = Figure((10, 3.2), layout="constrained")
+    for axes, score, label in zip(
+        figure.subplots(1, 3), ("mae", "rmse", "mape"), ("MAE", "RMSE", "MAPE %"), strict=True
+    ):
+        for (name, scores), colour in zip(compared.items(), (MODEL, LAST, SEASONAL), strict=True):
+            values = np.array(scores["by_step"][score], float)
+            axes.plot(
+                np.arange(1, len(values) + 1),
+                values,
+                ".-" if len(values) <= 24 else "-",
+                color=colour,
+                label=name,
+            )
+        axes.set(xlabel="steps ahead", ylabel=label, ylim=(0, None))
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    figure.axes[0].legend()
+    return figure
+
+
+@mpl.rc_context(STYLE)
+def forecasts(
+    times: pd.Index, names: Sequence[str], truth: np.ndarray, bounds: np.ndarray
+) -> Figure:
+    """`truth` is `(time, sensors)`, and `bounds` the lower bound, forecast and upper bound like it."""
+    figure = Figure((10, 0.5 + 2 * len(names)), layout="constrained")
+    panels = figure.subplots(len(names), sharex=True, squeeze=False)[:, 0]
+    for i, (axes, name) in enumerate(zip(panels, names, strict=True)):
+        lower, forecast, upper = bounds[..., i]
+        axes.fill_between(
+            times, lower, upper, color=MODEL, alpha=0.2, linewidth=0, label="90% interval"
+        )
+        axes.plot(times, truth[:, i], color=TRUTH, linewidth=0.8, label="reading")
+        axes.plot(times, forecast, color=MODEL, linewidth=1.2, label="forecast")
+        axes.set_title(name, loc="left", fontsize=10)
+    if isinstance(times, pd.DatetimeIndex):
+        panels[-1].xaxis.set_major_formatter(ConciseDateFormatter(AutoDateLocator()))
+    figure.legend(*panels[0].get_legend_handles_labels(), ncols=3, loc="outside upper right")
+    return figure
+
+
+@mpl.rc_context(STYLE)
+def worst_sensors(names: Sequence[str], model: np.ndarray, last_value: np.ndarray) -> Figure:
+    """The MAE of some sensors, beside that of their last value."""
+    figure = Figure((10, 1 + 0.28 * len(names)), layout="constrained")
+    axes, rows = figure.subplots(), np.arange(len(names))
+    axes.barh(rows, model, color=MODEL, label="model")
+    axes.plot(
+        last_value, rows, "|", color=LAST, markersize=14, markeredgewidth=2, label="last value"
+    )
+    axes.set_yticks(rows, [name[:40] for name in names])
+    axes.set(xlabel="MAE", ylim=(len(names) - 0.4, -0.6))
+    figure.legend(ncols=2, loc="outside upper right")
+    return figure
+
+
+@mpl.rc_context(STYLE)
+def topology(
+    graphs: Sequence[np.ndarray], num_nodes: int, diagrams: Sequence[np.ndarray], image: np.ndarray
+) -> Figure:
+    """Some of a window's graphs, its barcode, and one channel of its image."""
+    figure = Figure((10, 6.2), layout="constrained")
+    top, bottom = figure.subfigures(2, height_ratios=[2.6, 3.6])
+    edges = np.unique(np.concatenate(graphs, axis=1), axis=1)
+    places = _layout(edges, num_nodes)
+    steps = np.unique(np.linspace(0, len(graphs) - 1, 4).round().astype(int))
+    for axes, step in zip(top.subplots(1, len(steps), squeeze=False)[0], steps, strict=True):
+        axes.add_collection(LineCollection(places[edges.T], colors="#d0d7de", linewidths=0.8))
+        axes.add_collection(LineCollection(places[graphs[step].T], colors=MODEL, linewidths=1))
+        axes.plot(*places.T, ".", color=TRUTH, markersize=2)
+        axes.set_title(f"step {step}: {graphs[step].shape[1]} edges", fontsize=10)
+        axes.set_axis_off()
+
+    bars, picture = bottom.subplots(1, 2, width_ratios=[3, 2])
+    row = 0
+    for points, label, colour in zip(
+        diagrams, ("H0: components", "H1: loops"), (SEASONAL, MODEL), strict=True
+    ):
+        bars.hlines(row + np.arange(len(points)), *points.T, color=colour, label=label)
+        row += len(points)
+    bars.set(xlabel="step", yticks=[], ylabel=f"{row} bars")
+    bars.legend(ncols=2, loc="lower left", bbox_to_anchor=(0, 1))
+    picture.imshow(image, origin="lower", cmap="magma")
+    picture.set(xticks=[], yticks=[], xlabel="birth", title="zigzag persistence image")
+    return figure
+
+
+def _layout(edges: np.ndarray, num_nodes: int) -> np.ndarray:
+    """Places whose distances are near the numbers of hops, by scaling from at most 200 landmarks."""
+    graph = coo_array(
+        (np.ones(edges.shape[1]), edges.astype(np.int32)), shape=(num_nodes, num_nodes)
+    ).tocsr()
+    hops = shortest_path(
+        graph,
+        directed=False,
+        unweighted=True,
+        indices=np.arange(0, num_nodes, num_nodes // 200 + 1),
+    )
+    squared = np.minimum(hops, hops[np.isfinite(hops)].max() / 2 + 2).T ** 2
+    centred = squared - squared.mean(0) - squared.mean(1, keepdims=True) + squared.mean()
+    places = np.pad(np.linalg.svd(centred, full_matrices=False)[0], ((0, 0), (0, 1)))[:, :2]
+    return places + np.random.default_rng(0).normal(0, 0.03 * places.std(), places.shape)

@@ -1,0 +1,1 @@
+"""Users' own CSV and Parquet files: readings and graphs in, forecasts out."""

@@ -1,0 +1,67 @@
+"""Compiled operations on edge keys (see `snapshots.edge_keys`)."""
+
+import numpy as np
+from numba import njit
+
+kernel = njit(cache=True, nogil=True)
+
+
+@kernel
+def ends(key: int) -> tuple[int, int]:
+    """The two nodes of an edge."""
+    return key >> 32, key & 0xFFFFFFFF
+
+
+@kernel
+def join(parent: np.ndarray, key: int) -> bool:
+    """Add an edge to a union-find forest, and say whether it joined two components."""
+    u, v = ends(key)
+    while parent[u] != parent[v]:  # Rem's algorithm: climb on the side with the larger parent
+        if parent[u] < parent[v]:
+            u, v = v, u
+        above = parent[u]
+        parent[u] = parent[v]
+        if above == u:
+            return True
+        u = above
+    return False
+
+
+@kernel
+def union(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first's keys followed by those only the second has, and where the second's all lie."""
+    keys = np.empty(len(first) + len(second), np.int64)
+    rows = np.empty(len(second), np.int64)
+    for i in range(len(first)):
+        keys[i] = first[i]
+    i, count = 0, len(first)
+    for j, key in enumerate(second):
+        while i < len(first) and first[i] < key:
+            i += 1
+        if i < len(first) and first[i] == key:
+            rows[j] = i
+        else:
+            keys[count], rows[j] = key, count
+            count += 1
+    return keys[:count], rows
+
+
+@kernel
+def tidy(offsets: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Sort each step's keys in place, and drop its repeats and self-loops."""
+    kept = np.zeros_like(offsets)
+    count = 0
+    for step in range(len(offsets) - 1):
+        mine = keys[offsets[step] : offsets[step + 1]]
+        for i in range(1, len(mine)):
+            if mine[i] < mine[i - 1]:
+                mine.sort()
+                break
+        previous = -1
+        for key in mine:
+            u, v = ends(key)
+            if u != v and key != previous:
+                keys[count] = previous = key
+                count += 1
+        kept[step + 1] = count
+    return kept, keys[:count]

@@ -1,0 +1,1 @@
+"""What the forecaster is made of: scaling, scores, intervals, optimisers and checkpoints."""

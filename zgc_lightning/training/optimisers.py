@@ -1,0 +1,126 @@
+"""Optimisers and learning rate schedules, by name."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import torch
+from torch import Tensor, nn
+from torch.optim.lr_scheduler import LambdaLR
+
+from zgc_lightning.errors import ZgcError
+
+
+@dataclass
+class Optimiser:
+    """How the weights are fitted.
+
+    Args:
+        name: The algorithm. `muon` is Muon for weight matrices and AdamW for the rest.
+        learning_rate: The highest rate.
+        weight_decay: An L2 penalty with `adam` and `rmsprop`, and decoupled decay otherwise.
+        schedule: `cosine` or `linear` warms up and then falls to zero at the last step. `steps`
+            is constant, but for a cut at each milestone.
+        milestones: The epochs at which `steps` cuts the rate.
+        cut: The factor of each cut.
+    """
+
+    name: Literal["muon", "adamw", "adam", "rmsprop"] = "adamw"
+    learning_rate: float = 0.003
+    weight_decay: float = 0.0
+    schedule: Literal["cosine", "linear", "steps"] = "cosine"
+    milestones: list[int] = field(default_factory=list)
+    cut: float = 0.3
+
+    def __post_init__(self) -> None:
+        if not (self.learning_rate > 0 and self.weight_decay >= 0):
+            raise ZgcError("optimiser.learning_rate must be above 0, and weight_decay 0 or more.")
+
+    def build(self, network: nn.Module) -> torch.optim.Optimizer:
+        """The optimiser of a network."""
+        if self.name == "muon":
+            return Muon(network, self.learning_rate, self.weight_decay)
+        kinds: dict[str, Any] = {
+            "adamw": torch.optim.AdamW,
+            "adam": torch.optim.Adam,
+            "rmsprop": torch.optim.RMSprop,
+        }
+        return kinds[self.name](
+            network.parameters(),
+            lr=self.learning_rate,
+            weight_decay=self.weight_decay,
+            foreach=True,
+        )
+
+    def scheduler(self, optimiser: torch.optim.Optimizer, steps: float) -> dict[str, Any]:
+        """Lightning's description of the schedule of a fit with this many steps."""
+        if self.schedule == "steps":
+            cuts = LambdaLR(
+                optimiser, lambda epoch: self.cut ** sum(epoch >= at for at in self.milestones)
+            )
+            return {"scheduler": cuts, "interval": "epoch"}
+        if not 0 <= steps < math.inf:
+            raise ZgcError(f"A {self.schedule} schedule needs an end. Set trainer.max_epochs.")
+
+        def factor(step: int) -> float:
+            done = min(step / max(steps, 1), 1)
+            fall = 1 - done if self.schedule == "linear" else (1 + math.cos(math.pi * done)) / 2
+            return min((step + 1) / min(1 + steps / 20, 200), 1) * fall
+
+        return {"scheduler": LambdaLR(optimiser, factor), "interval": "step"}
+
+
+class Muon(torch.optim.AdamW):
+    """Orthogonalised momentum for the weight matrices (arXiv 2502.16982), and AdamW for the rest.
+
+    `torch.optim.Muon` takes neither stacks of matrices, which Z-GCNET's pools are, nor other
+    parameters, and it works in bfloat16, which is slow on most CPUs.
+    """
+
+    def __init__(self, network: nn.Module, learning_rate: float, weight_decay: float) -> None:
+        matrices: list[Tensor] = []
+        others: list[Tensor] = []
+        for name, parameter in network.named_parameters():
+            is_matrix = (
+                parameter.ndim > 1 and min(parameter.shape[-2:]) >= 16 and "embedding" not in name
+            )
+            (matrices if is_matrix else others).append(parameter)
+        groups = [{"params": matrices}, {"params": others}]
+        super().__init__(
+            groups, lr=learning_rate, betas=(0.9, 0.99), weight_decay=weight_decay, foreach=True
+        )
+
+    def step(self, closure: Callable[[], Any] | None = None) -> Any:
+        """Update the matrices, and leave the gradients of the rest to AdamW."""
+        loss = closure() if closure else None
+        group = self.param_groups[0]
+        with torch.no_grad():
+            for weight in group["params"]:
+                if weight.grad is None:
+                    continue
+                state = self.state[weight]
+                if not state:
+                    state.update(step=torch.zeros(()), momentum=torch.zeros_like(weight))
+                direction = weight.grad.lerp_(state["momentum"].lerp_(weight.grad, 0.05), 0.95)
+                rate = (
+                    0.2 * max(weight.shape[-2:]) ** 0.5 * group["lr"]
+                )  # the size of an AdamW step
+                weight.mul_(1 - group["lr"] * group["weight_decay"]).sub_(
+                    orthogonalise(direction), alpha=rate
+                )
+                weight.grad = None
+        super().step()
+        return loss
+
+
+def orthogonalise(matrices: Tensor) -> Tensor:
+    """Bring the singular values of the last two axes near 1, by five Newton-Schulz steps."""
+    if matrices.shape[-2] > matrices.shape[-1]:
+        return orthogonalise(matrices.mT).mT
+    x = matrices.reshape(-1, *matrices.shape[-2:])
+    x = x / torch.linalg.matrix_norm(x, keepdim=True).clamp(min=1e-12)
+    for _ in range(5):
+        gram = x @ x.mT
+        x = x.baddbmm(gram.baddbmm(gram, gram, beta=-4.7750, alpha=2.0315), x, beta=3.4445)
+    return x.view(matrices.shape)

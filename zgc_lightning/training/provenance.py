@@ -1,0 +1,53 @@
+"""Whether the data and the settings at hand are those that a checkpoint was trained with."""
+
+from dataclasses import asdict
+from typing import Any
+
+import pandas as pd
+
+from zgc_lightning.data.module import GraphDataModule
+from zgc_lightning.training.optimisers import Optimiser
+
+
+def describe_fit(data: GraphDataModule, optimiser: Optimiser, loss: str) -> dict[str, Any]:
+    """The rows that a fit sees, and the settings that a resumed fit must keep."""
+    seen, times = data.spans["validation"].stop, data.series.times
+    settings = {f"optimiser.{name}": value for name, value in asdict(optimiser).items()}
+    names = "batch_size", "noise_variance", "noise_share", "shuffle_images"
+    return {
+        "seen_steps": seen,
+        "seen_until": None if times is None else times[seen - 1].isoformat(),
+        "fingerprint": data.fingerprint(seen),
+        "settings": settings
+        | {name: getattr(data, name) for name in names}
+        | {
+            "loss": loss,
+            "training steps": data.spans["training"].stop,
+            "steps before the test span": seen,
+        },
+    }
+
+
+def unfit_rows(fit: dict[str, Any], data: GraphDataModule, split: str) -> list[str]:
+    """Why a split cannot be scored or trained on, if it cannot.
+
+    Scoring takes the series of the fit, perhaps with rows added, or a series wholly after it.
+    """
+    times, until = data.series.times, fit["seen_until"] and pd.Timestamp(fit["seen_until"])
+    comparable = times is not None and until and (times.tz is None) == (until.tz is None)
+    if split != "training" and comparable and times is not None and times[0] > until:
+        return []
+    if data.fingerprint(fit["seen_steps"]) != fit["fingerprint"]:
+        return [
+            f"the readings or times of the first {fit['seen_steps']} steps are not those it was fitted on"
+        ]
+    unseen = {
+        "training": 0,
+        "validation": fit["settings"]["training steps"],
+        "test": fit["seen_steps"],
+    }[split]
+    if data.spans[split].start < unseen:
+        return [
+            f"the {split} span starts at step {data.spans[split].start}, but the fit used steps up to {unseen}"
+        ]
+    return []
