@@ -14,4 +14,4 @@ model:
     weight_decay: 0.1
     schedule: linear
 trainer:
-  max_epochs: 7
+  max_epochs: 6

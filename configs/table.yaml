@@ -17,8 +17,8 @@ model:
     dropout: 0.1
   optimiser:
     name: muon
-    learning_rate: 0.01
-    weight_decay: 0.2
+    learning_rate: 0.008
+    weight_decay: 0.25
     schedule: linear
 trainer:
-  max_epochs: 12
+  max_epochs: 6

@@ -18,15 +18,7 @@ from zgc_lightning.tables.cells import (
 from zgc_lightning.tables.numbers import to_numbers
 from zgc_lightning.tables.readings import to_readings
 
-COLUMNS = {
-    0: "time",
-    1: "station",
-    5: "lane type",
-    8: "observed",
-    9: "flow",
-    10: "occupancy",
-    11: "speed",
-}
+COLUMNS = {0: "time", 1: "station", 5: "lane type", 8: "observed", 9: "flow", 10: "occupancy", 11: "speed"}
 FEATURES = ["flow", "occupancy", "speed"]
 
 
@@ -56,15 +48,11 @@ class CaltransDataModule(GraphDataModule):
     def load(self) -> GraphSeries:
         """Join the days, in Pacific time."""
         if not self.readings:
-            raise ZgcError(
-                "Name the station files with --data.readings 'FOLDER/d04_text_station_5min_*'."
-            )
+            raise ZgcError("Name the station files with --data.readings 'FOLDER/d04_text_station_5min_*'.")
         paths = [path for path in expand(self.readings) if "_meta_" not in path.name]
         form = TableFormat(timezone="America/Los_Angeles", frequency="5min", day_first=False)
         readings = to_readings([self._read_day(path) for path in paths], form)
-        graph = (
-            self._freeways(expand(self.metadata)[0], readings.sensors) if self.metadata else None
-        )
+        graph = self._freeways(expand(self.metadata)[0], readings.sensors) if self.metadata else None
         return GraphSeries(readings.values, readings.times, readings.sensors, FEATURES, graph)
 
     def _read_day(self, path: Path) -> pd.DataFrame:
@@ -79,9 +67,7 @@ class CaltransDataModule(GraphDataModule):
                 dtype={0: "str", 1: "str", 5: "str"},
                 skipinitialspace=True,
             )
-            rows = rows.rename(columns=COLUMNS).astype(
-                dict.fromkeys(["observed", *FEATURES], float)
-            )
+            rows = rows.rename(columns=COLUMNS).astype(dict.fromkeys(["observed", *FEATURES], float))
         except (ValueError, EOFError) as error:
             raise ZgcError(
                 f"{path} is not a PeMS 5-minute station file ({error}). Use it as it was exported."

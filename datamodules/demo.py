@@ -33,17 +33,13 @@ class DemoDataModule(GraphDataModule):
         times = pd.date_range("2024-01-01", periods=144 * self.days, freq="10min")
         hour = (times.hour + times.minute / 60).to_numpy()[:, None]
         morning, evening = random.uniform(0.1, 0.5, (2, nodes))
-        rush = morning * np.exp(-((hour - 8) ** 2) / 2) + evening * np.exp(
-            -((hour - 17.5) ** 2) / 3
-        )
-        rush *= np.where(times.dayofweek < 5, 1, 0.3)[:, None]
+        rush = morning * np.exp(-((hour - 8) ** 2) / 2) + evening * np.exp(-((hour - 17.5) ** 2) / 3)
+        rush *= np.where(times.day_of_week < 5, 1, 0.3)[:, None]
 
         jams = (random.random(rush.shape) < 0.001 + 0.01 * rush) * 1.5  # incidents
         for step in range(1, len(times)):
             jams[step] += 0.7 * jams[step - 1] + 0.22 * towards @ jams[step - 1]
-        speed = random.uniform(50, 70, nodes) * np.exp(-rush - jams) + random.normal(
-            0, 1, rush.shape
-        )
+        speed = random.uniform(50, 70, nodes) * np.exp(-rush - jams) + random.normal(0, 1, rush.shape)
         return GraphSeries(
             speed.clip(1),
             times,

@@ -84,10 +84,7 @@ class PeMSDataModule(GraphDataModule):
     def download(self) -> None:
         """Fetch the files that are not there."""
         for suffix, blob in BENCHMARKS[self.name].blobs.items():
-            fetch(
-                Remote(f"{SOURCE}/{self.name.upper()}/{self.path(suffix).name}", blob),
-                self.path(suffix),
-            )
+            fetch(Remote(f"{SOURCE}/{self.name.upper()}/{self.path(suffix).name}", blob), self.path(suffix))
 
     def load(self) -> GraphSeries:
         """The readings, with one channel or three, on the undirected road graph."""
@@ -96,9 +93,7 @@ class PeMSDataModule(GraphDataModule):
         try:
             values = np.atleast_3d(np.load(path, allow_pickle=False)["data"])
         except (ValueError, LookupError, EOFError, zipfile.BadZipFile) as error:
-            raise ZgcError(
-                f"{path} is not an npz file with a numeric array `data`. {remedy}"
-            ) from error
+            raise ZgcError(f"{path} is not an npz file with a numeric array `data`. {remedy}") from error
         if values.shape[1:] not in ((benchmark.sensors, 1), (benchmark.sensors, 3)):
             raise ZgcError(
                 f"{path} has shape {values.shape}, not (steps, {benchmark.sensors}, 1 or 3). {remedy}"

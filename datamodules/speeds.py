@@ -52,10 +52,7 @@ class SpeedDataModule(GraphDataModule):
     """
 
     def __init__(
-        self,
-        name: Literal["metr-la", "pems-bay"] = "metr-la",
-        val_share: float = 0.1,
-        **kwargs: Any,
+        self, name: Literal["metr-la", "pems-bay"] = "metr-la", val_share: float = 0.1, **kwargs: Any
     ) -> None:
         super().__init__(val_share=val_share, **kwargs)
         self.name, self.benchmark = name, BENCHMARKS[name]
@@ -78,20 +75,11 @@ class SpeedDataModule(GraphDataModule):
             raise ZgcError(
                 f"{path} is not the benchmark's file ({error}). Delete it, and it is downloaded again."
             ) from None
-        readings = to_readings(
-            [as_table(frame, str(path))], TableFormat(timezone=self.benchmark.timezone)
-        )
-        roads, lengths = read_edges(
-            self.path(self.benchmark.distances), readings.sensors, skip_unknown=True
-        )
+        readings = to_readings([as_table(frame, str(path))], TableFormat(timezone=self.benchmark.timezone))
+        roads, lengths = read_edges(self.path(self.benchmark.distances), readings.sensors, skip_unknown=True)
         graph = Graph.from_distances(roads, lengths, width=lengths.std() or None)
         return GraphSeries(
-            readings.values,
-            readings.times,
-            readings.sensors,
-            ["speed"],
-            graph,
-            zero_is_missing=True,
+            readings.values, readings.times, readings.sensors, ["speed"], graph, zero_is_missing=True
         )
 
     def _read_speeds(self, path: Path) -> pd.DataFrame:
@@ -109,10 +97,7 @@ class SpeedDataModule(GraphDataModule):
         with h5py.File(source, "r") as file:
             group = file[self.benchmark.group]
             limits.require_at_most(
-                group["block0_values"].size,
-                limits.READINGS,
-                "readings",
-                "The real file has far fewer",
+                group["block0_values"].size, limits.READINGS, "readings", "The real file has far fewer"
             )
             times = pd.DatetimeIndex(np.asarray(group["axis1"], "datetime64[ns]"))
             return pd.DataFrame(group["block0_values"][:], times, group["axis0"][:].astype(str))

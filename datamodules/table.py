@@ -48,9 +48,7 @@ class TableDataModule(GraphDataModule):
     ) -> None:
         super().__init__(**kwargs)
         self.readings, self.graph, self.zero_is_missing = readings, graph, zero_is_missing
-        self.form = TableFormat(
-            time_column, sensor_column, timezone, start, frequency, day_first, decimal
-        )
+        self.form = TableFormat(time_column, sensor_column, timezone, start, frequency, day_first, decimal)
         self.graph_options: dict[str, Any] = {
             "values": graph_values,
             "width": kernel_width,
@@ -64,9 +62,7 @@ class TableDataModule(GraphDataModule):
         wanted = self.inputs and list(
             dict.fromkeys(self.inputs + (self.targets or []) + (self.topology.features or []))
         )
-        readings = to_readings(
-            [read_table(path) for path in expand(self.readings)], self.form, wanted
-        )
+        readings = to_readings([read_table(path) for path in expand(self.readings)], self.form, wanted)
         graph = snapshots = None
         if self.graph:
             reader = GraphReader(
@@ -84,10 +80,7 @@ class TableDataModule(GraphDataModule):
                         f"Every edge in {self.graph} is dated after the last reading. Check its times."
                     )
                 graph, snapshots = None, [one or Graph.from_edges([]) for one in graph]
-        self.file_format = {
-            "table": asdict(self.form) | {"start": None},
-            "graph": self.graph_options,
-        }
+        self.file_format = {"table": asdict(self.form) | {"start": None}, "graph": self.graph_options}
         return GraphSeries(
             readings.values,
             readings.times,

@@ -63,9 +63,7 @@ class TokenDataModule(GraphDataModule):
         super().__init__(window=window, horizon=horizon, **kwargs)
         self.token, self.target, self.inputs = TOKENS[name], target, self.inputs or ["degree"]
         folder = f"token_networks/{name.title()}/EdgeList_W"
-        self.day_files = [
-            f"{folder}/{self.token.day_file.format(day + 1)}" for day in range(self.token.days)
-        ]
+        self.day_files = [f"{folder}/{self.token.day_file.format(day + 1)}" for day in range(self.token.days)]
         self.price_file = f"prices_closed/{name.title()}.txt"
 
     def download(self) -> None:
@@ -82,18 +80,12 @@ class TokenDataModule(GraphDataModule):
         root = files.data_dir() / "tokens"
         days = pd.date_range(self.token.start, periods=self.token.days, freq="D")
         closes = read_closes(root / self.price_file, day_first=False)
-        graphs = [_read_day(root / name) for name in self.day_files]
-        return token_series(
-            graphs, days, [str(node + 1) for node in range(NODES)], closes, self.target
-        )
+        graphs = [read_day(root / name) for name in self.day_files]
+        return token_series(graphs, days, [str(node + 1) for node in range(NODES)], closes, self.target)
 
 
 def token_series(
-    graphs: list[Graph],
-    days: pd.DatetimeIndex,
-    ids: list[str],
-    closes: pd.Series | None,
-    target: str,
+    graphs: list[Graph], days: pd.DatetimeIndex, ids: list[str], closes: pd.Series | None, target: str
 ) -> GraphSeries:
     """Each node's degree and summed weight by day, joined by date with the prices if there are any."""
     if closes is not None:
@@ -111,21 +103,15 @@ def token_series(
         day[:, 1] = np.bincount(graph.edge_index.ravel(), np.tile(graph.edge_weight, 2), len(ids))
     price = closes.reindex(days) if closes is not None and target == "close" else None
     return GraphSeries(
-        values,
-        days,
-        ids,
-        ["degree", "strength"],
-        snapshots=graphs,
-        target=price,
-        target_name="close",
+        values, days, ids, ["degree", "strength"], snapshots=graphs, target=price, target_name="close"
     )
 
 
-def _read_day(path: Path) -> Graph:
+def read_day(path: Path) -> Graph:
+    """One published day: lines of `from to weight`, with nodes numbered from 1."""
     try:
         rows = np.array(
-            [line.split() for line in path.read_text("utf-8-sig").splitlines() if line.strip()],
-            float,
+            [line.split() for line in path.read_text("utf-8-sig").splitlines() if line.strip()], float
         )
         rows = rows.reshape(len(rows), 3)
         return Graph.of((rows[:, :2].T - 1, rows[:, 2]), NODES)

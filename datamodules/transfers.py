@@ -55,12 +55,7 @@ class TransferDataModule(GraphDataModule):
     ) -> None:
         super().__init__(window=window, horizon=horizon, **kwargs)
         require_positive(addresses=addresses)
-        self.transfers, self.prices, self.addresses, self.weight = (
-            transfers,
-            prices,
-            addresses,
-            weight,
-        )
+        self.transfers, self.prices, self.addresses, self.weight = (transfers, prices, addresses, weight)
         self.inputs = self.inputs or ["degree"]
 
     def load(self) -> GraphSeries:
@@ -79,9 +74,7 @@ class TransferDataModule(GraphDataModule):
         require_room(len(days), self.addresses)
         held_out = days[0] + pd.Timedelta(days=self.borders(len(days))[1])
 
-        activity = (
-            rows.loc[rows["day"] < held_out, ["from", "to"]].stack().value_counts().sort_index()
-        )
+        activity = rows.loc[rows["day"] < held_out, ["from", "to"]].stack().value_counts().sort_index()
         ids = activity.sort_values(ascending=False, kind="stable").index[: self.addresses]
         ends = np.stack([ids.get_indexer(rows[end]) for end in ("from", "to")])
         rows = rows.assign(low=ends.min(0), high=ends.max(0)).query("low >= 0")
@@ -96,11 +89,7 @@ class TransferDataModule(GraphDataModule):
             for day, group in edges.groupby("day")
         }
         return token_series(
-            [by_day.get(day) or Graph.from_edges([]) for day in days],
-            days,
-            ids.tolist(),
-            closes,
-            "close",
+            [by_day.get(day) or Graph.from_edges([]) for day in days], days, ids.tolist(), closes, "close"
         )
 
 

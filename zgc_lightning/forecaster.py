@@ -79,15 +79,11 @@ class Forecaster(LightningModule):
     def build(self, schema: Schema) -> None:
         """Make the model for some data."""
         if schema.graph_level and self.takes("history"):
-            raise ZgcError(
-                "History is for targets at the nodes. Set model.options.history to false."
-            )
+            raise ZgcError("History is for targets at the nodes. Set model.options.history to false.")
         self.schema = schema
         self.model = Model(schema, self.network_class, self.options, self.averaging > 0)
         names = "model", "last_value", "seasonal"
-        self.errors = nn.ModuleDict(
-            {name: ForecastErrors(*self.model.output_shape) for name in names}
-        )
+        self.errors = nn.ModuleDict({name: ForecastErrors(*self.model.output_shape) for name in names})
 
     @property
     def data(self) -> GraphDataModule:
@@ -111,9 +107,7 @@ class Forecaster(LightningModule):
             if self.takes("history"):
                 self.typical = typical_week(targets[: spans["validation"].stop], series.times)
         if stage == "fit" and self.compiled:
-            self.model.network.compile(
-                mode="reduce-overhead" if self.device.type == "cuda" else None
-            )
+            self.model.network.compile(mode="reduce-overhead" if self.device.type == "cuda" else None)
 
     def configure_optimizers(self) -> Any:
         """The optimiser and its schedule."""
@@ -135,9 +129,7 @@ class Forecaster(LightningModule):
         if self.schema.graph_level:
             scale = batch.y.abs().nanmean(1, keepdim=True).nan_to_num(1).clamp(min=1e-3 * scale)
         error = torch.where(known, forecast - batch.y.nan_to_num(), 0) / scale
-        loss = LOSSES[self.loss](
-            error, torch.zeros_like(error), reduction="sum"
-        ) / known.sum().clamp(min=1)
+        loss = LOSSES[self.loss](error, torch.zeros_like(error), reduction="sum") / known.sum().clamp(min=1)
         self.loss_sum, self.loss_count = self.loss_sum + loss.detach(), self.loss_count + 1
         return loss
 
@@ -166,9 +158,7 @@ class Forecaster(LightningModule):
             self.errors["model"].update(forecast, y)  # type: ignore[operator]
             stride = len(self.data.origins("validation")) * y[0].numel() // intervals.SAMPLE + 1
             self._sample.append(
-                torch.stack([forecast, y])[
-                    :, -index * self.data.batch_size % stride :: stride
-                ].clone()
+                torch.stack([forecast, y])[:, -index * self.data.batch_size % stride :: stride].clone()
             )
             return
         assert batch.inputs.past is not None
@@ -199,14 +189,10 @@ class Forecaster(LightningModule):
         own = errors.pop("model")
         scores = own.compute()
         self._require_finite(scores["mae"], f"{prefix} error")
-        self.log_dict(
-            {f"{prefix}_{name}": scores[name] for name in ("mae", "rmse", "mape")}, sync_dist=True
-        )
+        self.log_dict({f"{prefix}_{name}": scores[name] for name in ("mae", "rmse", "mape")}, sync_dist=True)
         if not self._sample:
             baselines = {name: baseline.summary() for name, baseline in errors.items()}
-            self.results = own.summary(("mae", "rmse", "mape", "coverage")) | {
-                "baselines": baselines
-            }
+            self.results = own.summary(("mae", "rmse", "mape", "coverage")) | {"baselines": baselines}
 
     def _require_finite(self, value: Tensor, what: str) -> None:
         if not value.isfinite():

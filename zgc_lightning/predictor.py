@@ -41,9 +41,7 @@ class Predictor:
             form: Fields of `TableFormat`, where the readings differ from the files of the fit.
         """
         reader = RecentReader(self.schema, self.forecaster.takes("zigzag"))
-        series = (
-            readings if isinstance(readings, GraphSeries) else reader.read(readings, graph, form)
-        )
+        series = readings if isinstance(readings, GraphSeries) else reader.read(readings, graph, form)
         return self._forecast(reader.aligned(series))
 
     @torch.inference_mode()
@@ -62,9 +60,7 @@ class Predictor:
         if series.times is None:
             times = pd.RangeIndex(len(series), len(series) + schema.horizon)
         else:
-            times = pd.date_range(
-                series.times[-1], periods=schema.horizon + 1, freq=series.times.freq
-            )[1:]
+            times = pd.date_range(series.times[-1], periods=schema.horizon + 1, freq=series.times.freq)[1:]
         columns = {
             "time": times[step],
             "sensor": pd.Index(schema.targets if schema.graph_level else schema.node_ids)[node],
@@ -73,7 +69,5 @@ class Predictor:
             columns["feature"] = pd.Index(schema.targets)[target]
         values = {"forecast": forecast, "lower": lower, "upper": upper}
         return pd.DataFrame(
-            columns
-            | {"step": step + 1}
-            | {name: part.ravel().numpy() for name, part in values.items()}
+            columns | {"step": step + 1} | {name: part.ravel().numpy() for name, part in values.items()}
         )

@@ -55,15 +55,9 @@ class Run:
 
 def all_runs(root: Path = ROOT) -> list[Run]:
     """The runs that have a checkpoint, the one that was started or resumed last in front."""
-    runs = [
-        Run(config.parent)
-        for config in root.glob("*/config.yaml")
-        if not config.parent.is_symlink()
-    ]
+    runs = [Run(config.parent) for config in root.glob("*/config.yaml") if not config.parent.is_symlink()]
     runs = [run for run in runs if any(run.folder.glob("*.ckpt"))]
-    return sorted(
-        runs, key=lambda run: (run.config.stat().st_mtime_ns, run.folder.name), reverse=True
-    )
+    return sorted(runs, key=lambda run: (run.config.stat().st_mtime_ns, run.folder.name), reverse=True)
 
 
 def find_checkpoint(
@@ -86,7 +80,5 @@ def find_checkpoint(
     elif path.is_dir():
         path = Run(path).checkpoint(usual)
     if not path.is_file():
-        raise ZgcError(
-            f"There is no checkpoint at {path}. Give best, last, a run folder or a .ckpt file."
-        )
+        raise ZgcError(f"There is no checkpoint at {path}. Give best, last, a run folder or a .ckpt file.")
     return path.parent.resolve() / path.name

@@ -19,19 +19,13 @@ WIDE = {"in_channels": 7, "out_channels": 2, "window": 20, "horizon": 3}
 
 @pytest.mark.parametrize(
     ("sizes", "options"),
-    [
-        ({}, {}),
-        ({}, {"convolution": "first_order", "zigzag": True}),
-        (WIDE, {"blocks": 3, "order": 4}),
-    ],
+    [({}, {}), ({}, {"convolution": "first_order", "zigzag": True}), (WIDE, {"blocks": 3, "order": 4})],
 )
 def test_stgcn_equals_the_plain_equations(sizes, options):
     shape = ring(**sizes)
     network = shaken(STGCN(shape, **SMALL, **options))
     graph_options = {name: options[name] for name in ("convolution", "order") if name in options}
-    torch.testing.assert_close(
-        network.graphs, stgcn.graph_terms(shape, **graph_options), atol=1e-5, rtol=0
-    )
+    torch.testing.assert_close(network.graphs, stgcn.graph_terms(shape, **graph_options), atol=1e-5, rtol=0)
     assert_same_function(network, stgcn.forward, random_inputs(shape))
 
 
@@ -51,9 +45,7 @@ def test_graph_wavenet_equals_the_plain_equations(sizes, options):
 
 
 def test_graph_wavenet_diffuses_forwards_and_backwards():
-    shape = Shape(
-        3, edge_index=torch.tensor([[0, 0], [1, 2]]), edge_weight=torch.tensor([1.0, 3.0])
-    )
+    shape = Shape(3, edge_index=torch.tensor([[0, 0], [1, 2]]), edge_weight=torch.tensor([1.0, 3.0]))
     forward, backward = GraphWaveNet(shape, order=1).fixed.dense.split(3, 1)
     assert forward.tolist() == [[0, 0.25, 0.75], [0, 0, 0], [0, 0, 0]]
     assert backward.tolist() == [[0, 0, 0], [1, 0, 0], [1, 0, 0]]
@@ -104,11 +96,7 @@ def test_stgcn_refuses_a_short_window():
 
 def test_sparse_products_equal_dense_ones():
     matrix = torch.randn(30, 60) * (torch.rand(30, 60) < 0.03)
-    layer, x, weights = (
-        FixedMatrix(matrix),
-        torch.randn(60, 5, requires_grad=True),
-        torch.randn(30, 5),
-    )
+    layer, x, weights = (FixedMatrix(matrix), torch.randn(60, 5, requires_grad=True), torch.randn(30, 5))
     assert layer.rows
     torch.testing.assert_close(layer(x), matrix @ x)
     torch.testing.assert_close(torch.autograd.grad(layer(x), x, weights)[0], matrix.T @ weights)

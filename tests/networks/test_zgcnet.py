@@ -28,9 +28,7 @@ def test_matches_the_authors_output_and_gradient(golden, supports):
     y = network(Inputs(saved["x"], saved["image"][:, None]))
     y.square().mean().backward()
     torch.testing.assert_close(y, saved["y"], atol=1e-5, rtol=0)
-    torch.testing.assert_close(
-        network.embedding.grad, saved["grad_node_embedding"], atol=1e-6, rtol=1e-4
-    )
+    torch.testing.assert_close(network.embedding.grad, saved["grad_node_embedding"], atol=1e-6, rtol=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -38,10 +36,7 @@ def test_matches_the_authors_output_and_gradient(golden, supports):
     [
         ({}, {}),
         ({"window": 1, "horizon": 1}, {"layers": 1}),
-        (
-            {"in_channels": 3, "out_channels": 2, "window": 5, "horizon": 2},
-            {"layers": 3, "supports": 4},
-        ),
+        ({"in_channels": 3, "out_channels": 2, "window": 5, "horizon": 2}, {"layers": 3, "supports": 4}),
         ({"image_size": 31, "image_channels": 2}, {"supports": 1}),
         ({"image_size": 50}, {"hidden_size": 2, "init": "scaled"}),
         ({}, {"zigzag": False}),
@@ -65,10 +60,7 @@ def test_has_the_published_number_of_parameters():
 @pytest.mark.parametrize("gru", ["released", "paper"])
 def test_mixed_precision_stays_near_full(dtype, gru):
     shape = ring()
-    network, inputs = (
-        ZGCNET(shape, hidden_size=8, gru=gru),
-        random_inputs(shape, dtype=torch.float32),
-    )
+    network, inputs = (ZGCNET(shape, hidden_size=8, gru=gru), random_inputs(shape, dtype=torch.float32))
     results = []
     for enabled in (False, True):
         with torch.autocast("cpu", dtype, enabled=enabled):

@@ -35,9 +35,7 @@ def gated(layer, x):
 def normalised(layer, x):
     x = x.permute(0, 2, 3, 1)
     size = x.shape[2:]
-    return F.layer_norm(x, size, layer.norm.weight.view(size), layer.norm.bias.view(size)).permute(
-        0, 3, 1, 2
-    )
+    return F.layer_norm(x, size, layer.norm.weight.view(size), layer.norm.bias.view(size)).permute(0, 3, 1, 2)
 
 
 def forward(network, inputs):

@@ -63,12 +63,7 @@ class Recorder(Checkpoint):
         scores = {name: float(trainer.callback_metrics.get(name, math.nan)) for name in SCORES}
         seconds = round(time.perf_counter() - self.started, 2)
         self.rows.append(
-            {
-                "epoch": trainer.current_epoch + 1,
-                "step": trainer.global_step,
-                **scores,
-                "seconds": seconds,
-            }
+            {"epoch": trainer.current_epoch + 1, "step": trainer.global_step, **scores, "seconds": seconds}
         )
         if self.improved or trainer.strategy.broadcast(self.best == math.inf):
             trainer.save_checkpoint(self.run.checkpoint("best"))
@@ -80,9 +75,7 @@ class Recorder(Checkpoint):
 
     def _publish(self) -> None:
         if self.rows:
-            files.write_text(
-                self.run.folder / "metrics.csv", pd.DataFrame(self.rows).to_csv(index=False)
-            )
+            files.write_text(self.run.folder / "metrics.csv", pd.DataFrame(self.rows).to_csv(index=False))
             self.run.mark_latest()
 
 

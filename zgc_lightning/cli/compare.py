@@ -24,9 +24,7 @@ def compare(args: list[str]) -> None:
         allow_abbrev=False,
     )
     parser.add_argument("--config", required=True)
-    parser.add_argument(
-        "--seeds", type=int, nargs="+", default=[0, 1, 2], help="the default is 0 1 2"
-    )
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2], help="the default is 0 1 2")
     parser.add_argument(
         "--variant",
         action="append",
@@ -49,15 +47,8 @@ def compare(args: list[str]) -> None:
     folder = runs.Run.new(Path(given.config).stem, given.runs / "comparisons").folder
     variants = {}
     for name, _, flags in (variant.partition("=") for variant in given.variant or TOPOLOGY):
-        variants[name] = [
-            f"--config={given.config}",
-            f"--runs={folder}",
-            *shared,
-            *shlex.split(flags),
-        ]
-        if (
-            ZgcCLI("fit", variants[name]).trainer.world_size > 1
-        ):  # this also finds a typo before any fit
+        variants[name] = [f"--config={given.config}", f"--runs={folder}", *shared, *shlex.split(flags)]
+        if ZgcCLI("fit", variants[name]).trainer.world_size > 1:  # this also finds a typo before any fit
             raise ZgcError("zgc compare fits on one device. Set --trainer.devices 1.")
 
     scorers = {"validation": training.validate} | ({"test": training.test} if given.test else {})
@@ -84,7 +75,4 @@ def compare(args: list[str]) -> None:
             for mean, spread in zip(scores.mean(), scores.std(), strict=True)
         ]
         print(f"| {split} | {name} | {len(group)} | {' | '.join(cells)} |")
-    print(
-        f"Mean ± standard deviation. Each run's scores are in {folder / 'scores.csv'}.",
-        file=sys.stderr,
-    )
+    print(f"Mean ± standard deviation. Each run's scores are in {folder / 'scores.csv'}.", file=sys.stderr)

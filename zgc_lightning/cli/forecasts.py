@@ -20,16 +20,12 @@ FORM = {
 
 def predict(args: list[str]) -> None:
     """Forecast past the end of some recent readings, or of the run's own data."""
-    parser = _parser(
-        "predict", "Write a forecast table: time, sensor, step, forecast, lower, upper."
-    )
+    parser = _parser("predict", "Write a forecast table: time, sensor, step, forecast, lower, upper.")
     parser.add_argument(
         "--input", nargs="+", help="recent readings; without them, the run's own data is continued"
     )
     parser.add_argument("--graph", help="the recent dated edges, if the graph changes")
-    parser.add_argument(
-        "--output", type=Path, help="a .csv or .parquet file; the default is standard output"
-    )
+    parser.add_argument("--output", type=Path, help="a .csv or .parquet file; the default is standard output")
     given, rest = parser.parse_known_args(args)
     for name, text in FORM.items():
         parser.add_argument(f"--data.{name}", dest=name, help=f"with --input: {text}")
@@ -59,9 +55,7 @@ def predict(args: list[str]) -> None:
         checkpoint, readings, form = cli.checkpoint, cli.datamodule.series, {}
     print(f"Forecasting with {checkpoint}", file=sys.stderr)
     with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_, **__: print(
-            f"zgc: warning: {message}", file=sys.stderr
-        )
+        warnings.showwarning = lambda message, *_, **__: print(f"zgc: warning: {message}", file=sys.stderr)
         table = load(checkpoint).forecast(readings, given.graph, **form)
     if given.output is None:
         sys.stdout.write(output.to_csv(table))
@@ -75,9 +69,7 @@ def predict(args: list[str]) -> None:
 
 def report(args: list[str]) -> None:
     """Write a run's pictures as one HTML page, and log them to W&B."""
-    parser = _parser(
-        "report", "Score a checkpoint on the test span, and write one self-contained HTML page."
-    )
+    parser = _parser("report", "Score a checkpoint on the test span, and write one self-contained HTML page.")
     parser.add_argument("--output", type=Path, help="the default is report.html in the run folder")
     given, rest = parser.parse_known_args(args)
     if given.help:
@@ -95,13 +87,9 @@ def report(args: list[str]) -> None:
     with training.session():
         results = training.score(cli)
         sections = page.sections(cli.model, cli.datamodule, results, cli.run)
-        files.write_text(
-            path, page.render(cli.run.folder.name, cli.model, cli.datamodule, results, sections)
-        )
+        files.write_text(path, page.render(cli.run.folder.name, cli.model, cli.datamodule, results, sections))
         if wandb.run is not None:
-            wandb.run.log(
-                {f"report/{section.title}": wandb.Image(section.figure) for section in sections}
-            )
+            wandb.run.log({f"report/{section.title}": wandb.Image(section.figure) for section in sections})
     print(f"Wrote {path}")
 
 
@@ -111,9 +99,7 @@ def _parser(command: str, description: str) -> argparse.ArgumentParser:
     )
     parser.add_argument("-h", "--help", action="store_true", help="show this help")
     parser.add_argument(
-        "--ckpt_path",
-        default="best",
-        help="best (the default), last, a run folder or a checkpoint file",
+        "--ckpt_path", default="best", help="best (the default), last, a run folder or a checkpoint file"
     )
     parser.add_argument("--runs", type=Path, default=runs.ROOT, help="the folder of run folders")
     return parser
@@ -127,10 +113,6 @@ def _flag(text: str) -> bool:
 
 def _require_new(output: Path | None, sources: list[object]) -> None:
     """The forecast must not replace what it is made from."""
-    names = [
-        name for source in sources for name in (source if isinstance(source, list) else [source])
-    ]
-    if output and any(
-        isinstance(name, str) and output.resolve() == Path(name).resolve() for name in names
-    ):
+    names = [name for source in sources for name in (source if isinstance(source, list) else [source])]
+    if output and any(isinstance(name, str) and output.resolve() == Path(name).resolve() for name in names):
         raise ZgcError(f"--output {output} is one of the inputs. Choose another name.")

@@ -26,11 +26,7 @@ def precision(accelerator: str) -> str:
 
 def progress_bar(asked: bool | None) -> list[Callback]:
     """A bar on a terminal, redrawn seldom enough to cost nothing."""
-    return (
-        [TQDMProgressBar(refresh_rate=10)]
-        if (sys.stdout.isatty() if asked is None else asked)
-        else []
-    )
+    return [TQDMProgressBar(refresh_rate=10)] if (sys.stdout.isatty() if asked is None else asked) else []
 
 
 def keep_freed_memory() -> None:

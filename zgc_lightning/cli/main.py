@@ -13,16 +13,10 @@ COMMANDS = {
     "fit": ("training:fit", "train a model, or resume a run"),
     "validate": ("training:validate", "score a checkpoint on the validation span"),
     "test": ("training:test", "score a checkpoint on the test span"),
-    "prepare": (
-        "training:prepare",
-        "read the data, say what was understood, and cache its topology",
-    ),
+    "prepare": ("training:prepare", "read the data, say what was understood, and cache its topology"),
     "predict": ("forecasts:predict", "write a dated forecast"),
     "report": ("forecasts:report", "write a run's pictures as one HTML page"),
-    "compare": (
-        "compare:compare",
-        "fit a config over seeds and variants, and print mean and spread",
-    ),
+    "compare": ("compare:compare", "fit a config over seeds and variants, and print mean and spread"),
 }
 
 EXAMPLES = """examples:

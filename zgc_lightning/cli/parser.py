@@ -4,6 +4,7 @@ import argparse
 import inspect
 import logging
 import os
+import re
 import warnings
 from contextlib import suppress
 from importlib.resources import files
@@ -25,11 +26,10 @@ from zgc_lightning.training.checkpoints import CheckpointFiles
 
 SCORING = ["--trainer.precision=32-true", "--trainer.accelerator=auto", "--trainer.strategy=auto"]
 SCORING += ["--trainer.devices=1", "--trainer.num_nodes=1", "--trainer.limit_val_batches=null"]
-NOISE = [
-    ".*LeafSpec.*",
-    ".*Checkpoint directory.*",
-    ".*training batches .* is smaller than the logging.*",
-]
+UNION_DETAIL = (
+    r"Union subtypes|Subtypes:|Errors:|NoneType|Given value type|NestedArg|Given value: (Namespace|Ordered|{)"
+)
+NOISE = [".*LeafSpec.*", ".*Checkpoint directory.*", ".*training batches .* is smaller than the logging.*"]
 NOISE += [".*callbacks used to create the checkpoint.*"]
 NOISE += [
     ".*LightningCLI's args parameter.*",
@@ -45,7 +45,8 @@ class Parser(LightningArgumentParser):
         """Raise instead of printing and exiting."""
         if not self.exit_on_error:
             super().error(message, ex)
-        raise ZgcError(message) from None
+        lines = [line.strip(" -") for line in message.splitlines() if not re.search(UNION_DETAIL, line)]
+        raise ZgcError(f"{' '.join(dict.fromkeys(lines)).rstrip('.')}. See `{self.prog} --help`.") from None
 
 
 class ZgcCLI(LightningCLI):
@@ -88,9 +89,7 @@ class ZgcCLI(LightningCLI):
         parser.add_argument(
             "--patience", type=int | None, help="Stop after this many epochs with no better score."
         )
-        parser.add_argument(
-            "--runs", type=str, default=str(runs.ROOT), help="The folder of run folders."
-        )
+        parser.add_argument("--runs", type=str, default=str(runs.ROOT), help="The folder of run folders.")
         parser.add_argument(
             "--ckpt_path", type=str | None, help="best, last, a run folder or a checkpoint file."
         )
@@ -104,9 +103,7 @@ class ZgcCLI(LightningCLI):
         given, flags = early.parse_known_args(args)
         own = [f"--config={config_file(name)}" for name in given.config] + flags
         self.name = Path(given.config[0]).stem if given.config else "run"
-        asks_only = any(
-            flag.partition("=")[0].endswith(("-h", "help", "--print_config")) for flag in flags
-        )
+        asks_only = any(flag.partition("=")[0].endswith(("-h", "help", "--print_config")) for flag in flags)
         if self.command in ("validate", "test") and not asks_only:
             given.ckpt_path = given.ckpt_path or "best"
         if given.ckpt_path:
@@ -127,9 +124,7 @@ class ZgcCLI(LightningCLI):
             trials = "sweeps" if "WANDB_SWEEP_ID" in os.environ else ""
             self.run = runs.Run.new(self.name, Path(self.config.runs) / trials)
 
-    def _find(
-        self, parser: LightningArgumentParser, given: argparse.Namespace, own: list[str]
-    ) -> Path:
+    def _find(self, parser: LightningArgumentParser, given: argparse.Namespace, own: list[str]) -> Path:
         wanted = None
         if given.config and given.ckpt_path in ("best", "last"):
             config = parser.parse_args(own)
@@ -144,19 +139,13 @@ class ZgcCLI(LightningCLI):
         with suppress(KeyError, TypeError):
             model, data = (run.settings()[part] for part in ("model", "data"))
             shared = inspect.signature(GraphDataModule).parameters
-            source = {
-                k: v
-                for k, v in config.data.as_dict().get("init_args", {}).items()
-                if k not in shared
-            }
+            source = {k: v for k, v in config.data.as_dict().get("init_args", {}).items() if k not in shared}
             same_config = (
-                run.folder.name.rsplit("-", 3)[0]
-                == runs.Run.new(self.name).folder.name.rsplit("-", 3)[0]
+                run.folder.name.rsplit("-", 3)[0] == runs.Run.new(self.name).folder.name.rsplit("-", 3)[0]
             )
             naming = ("name", "token", "readings") if same_config else source
             return (
-                (model["network"], data["class_path"])
-                == (config.model.network, config.data.class_path)
+                (model["network"], data["class_path"]) == (config.model.network, config.data.class_path)
                 and (same_config or model["options"] == config.model.options)
                 and all(source.get(key) in (None, data["init_args"].get(key)) for key in naming)
             )
@@ -170,16 +159,12 @@ class ZgcCLI(LightningCLI):
             *_listed(options.pop("callbacks")),
             *hardware.progress_bar(options["enable_progress_bar"]),
         ]
-        options["enable_progress_bar"] = any(
-            "Progress" in type(callback).__name__ for callback in callbacks
-        )
+        options["enable_progress_bar"] = any("Progress" in type(callback).__name__ for callback in callbacks)
         if fitting:
             callbacks += [Patience(self.config.patience)] if self.config.patience else []
             if not options["fast_dev_run"] and options["enable_checkpointing"] is not False:
                 callbacks.append(Recorder(self.run, self.parser.dump(self.config, skip_none=False)))
-        options["enable_checkpointing"] = any(
-            isinstance(callback, Recorder) for callback in callbacks
-        )
+        options["enable_checkpointing"] = any(isinstance(callback, Recorder) for callback in callbacks)
         options["accelerator"] = hardware.accelerator(options["accelerator"])
         options["precision"] = options["precision"] or (
             hardware.precision(options["accelerator"]) if fitting else "32-true"
@@ -187,9 +172,7 @@ class ZgcCLI(LightningCLI):
         options["plugins"] = [*_listed(options["plugins"]), CheckpointFiles()]
         if options["logger"] in (None, True):
             logs = fitting or (self.command == "test" and self.run.config.is_file())
-            options["logger"] = logs and tracking.logger(
-                self.run, self.config.as_dict() if fitting else None
-            )
+            options["logger"] = logs and tracking.logger(self.run, self.config.as_dict() if fitting else None)
         try:
             return Trainer(callbacks=callbacks, **options)
         except (MisconfigurationException, ValueError, RuntimeError) as error:
@@ -198,10 +181,7 @@ class ZgcCLI(LightningCLI):
 
 def config_file(name: str) -> str:
     """The file itself, or else the shipped config of that name."""
-    path, shipped = (
-        Path(name),
-        Path(str(files("zgc_lightning.configs").joinpath("demo.yaml"))).parent,
-    )
+    path, shipped = (Path(name), Path(str(files("zgc_lightning.configs").joinpath("demo.yaml"))).parent)
     if path.exists():
         return name
     if path.parent.name in ("configs", "") and (shipped / f"{path.stem}.yaml").is_file():

@@ -15,6 +15,4 @@ def load_datamodules() -> None:
             print(f"zgc: the data source {entry.name!r} failed to load: {error}", file=sys.stderr)
             continue
         if entry.name != source.__name__:
-            globals()[entry.name] = type(
-                entry.name, (source,), {"__module__": __name__, "source": source}
-            )
+            globals()[entry.name] = type(entry.name, (source,), {"__module__": __name__, "source": source})

@@ -20,9 +20,7 @@ def is_online() -> bool:
     settings.update_from_system_settings()
     settings.update_from_env_vars(dict(os.environ))
     return settings.mode in ("online", "shared") and bool(
-        settings.api_key
-        or settings.identity_token_file
-        or wbauth.read_netrc_auth(host=settings.base_url)
+        settings.api_key or settings.identity_token_file or wbauth.read_netrc_auth(host=settings.base_url)
     )
 
 
@@ -31,11 +29,7 @@ class RunLogger(WandbLogger):
 
     def __init__(self, run: Run, **options: Any) -> None:
         self.id_file = run.folder / "wandb_id.txt"
-        known = (
-            self.id_file.read_text().strip()
-            if self.id_file.is_file()
-            else os.environ.get("WANDB_RUN_ID")
-        )
+        known = self.id_file.read_text().strip() if self.id_file.is_file() else os.environ.get("WANDB_RUN_ID")
         super().__init__(run.folder.name, run.folder, id=known or run.folder.name, **options)
         del self._wandb_init["anonymous"]  # W&B warns about it, whatever its value
 

@@ -31,17 +31,13 @@ def fit(args: list[str]) -> Run:
         if cli.run.checkpoint("last").is_file():
             advice = f"Resume with: zgc fit --ckpt_path {shlex.quote(str(cli.run.folder))}"
         else:
-            advice = (
-                "No epoch was finished, so there is nothing to resume: run the same command again."
-            )
+            advice = "No epoch was finished, so there is nothing to resume: run the same command again."
         if cli.trainer.is_global_zero:
             print(f"zgc: stopped. {advice}", file=sys.stderr)
         raise SystemExit(getattr(stop, "code", None) or 130) from None
     if cli.run.config.is_file():
         _say(cli, f"Saved in {cli.run.folder}. Next: zgc test --ckpt_path best")
-        if isinstance(cli.trainer.logger, tracking.RunLogger) and any(
-            cli.run.folder.glob("wandb/offline-*")
-        ):
+        if isinstance(cli.trainer.logger, tracking.RunLogger) and any(cli.run.folder.glob("wandb/offline-*")):
             _say(
                 cli,
                 f"W&B ran offline. To upload: wandb sync {shlex.quote(str(cli.run.folder))}/wandb/offline-*",
@@ -68,9 +64,7 @@ def prepare(args: list[str]) -> None:
     for label, fact in text.data_facts(cli.datamodule).items():
         print(f"{label:<10} {fact}")
     if cli.model.takes("zigzag"):
-        print(
-            f"topology   diagrams of {len(cli.datamodule.diagrams):,} windows, in {files.cache_dir()}"
-        )
+        print(f"topology   diagrams of {len(cli.datamodule.diagrams):,} windows, in {files.cache_dir()}")
 
 
 def score(cli: ZgcCLI) -> dict[str, Any]:

@@ -52,9 +52,7 @@ def fetch_all(remotes: dict[Path, Remote], checksum: str) -> None:
     rest = [target for target in remotes if target not in contents]
     with ThreadPoolExecutor(8) as pool:
         fetched = pool.map(lambda target: _get(remotes[target], target), rest)
-        contents.update(
-            zip(rest, tqdm(fetched, missing[0].parent.name, len(rest), unit="file"), strict=True)
-        )
+        contents.update(zip(rest, tqdm(fetched, missing[0].parent.name, len(rest), unit="file"), strict=True))
     if blob_id("".join(blob_id(contents[target]) for target in remotes).encode()) != checksum:
         raise _failure(remotes[missing[0]], missing[0], "the checksum of its folder is wrong")
     _store({target: contents[target] for target in missing})
@@ -66,19 +64,13 @@ def _get(remote: Remote, target: Path, progress: bool = False) -> bytes:
         with (
             urlopen(remote.url, timeout=30) as response,
             tqdm(
-                desc=target.name,
-                total=response.length,
-                unit="B",
-                unit_scale=True,
-                disable=not progress,
+                desc=target.name, total=response.length, unit="B", unit_scale=True, disable=not progress
             ) as bar,
         ):
             while block := response.read(2**20):
                 content += block
                 bar.update(len(block))
-                limits.require_at_most(
-                    len(content), 2**30, "bytes", "The server sent the wrong file."
-                )
+                limits.require_at_most(len(content), 2**30, "bytes", "The server sent the wrong file.")
     except (OSError, HTTPException) as error:
         raise _failure(remote, target, str(error)) from None
     if remote.blob not in (None, blob_id(bytes(content))):

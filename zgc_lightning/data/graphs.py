@@ -40,14 +40,8 @@ class Graph:
             graph = cls.from_edges(*source)
         else:
             array = np.asarray(source)
-            square = array.shape == (num_nodes, num_nodes) and (
-                num_nodes != 2 or array.dtype.kind != "i"
-            )
-            graph = (
-                cls.from_edges(array.nonzero(), array[array != 0])
-                if square
-                else cls.from_edges(array)
-            )
+            square = array.shape == (num_nodes, num_nodes) and (num_nodes != 2 or array.dtype.kind != "i")
+            graph = cls.from_edges(array.nonzero(), array[array != 0]) if square else cls.from_edges(array)
         if graph.edge_index.max(initial=0) >= num_nodes:
             raise ZgcError(
                 f"The graph has node {graph.edge_index.max()}, but the readings have only {num_nodes} nodes, "
@@ -63,11 +57,7 @@ class Graph:
 
     @classmethod
     def from_distances(
-        cls,
-        edge_index: ArrayLike,
-        distance: ArrayLike,
-        width: float | None = None,
-        threshold: float = 0.1,
+        cls, edge_index: ArrayLike, distance: ArrayLike, width: float | None = None, threshold: float = 0.1
     ) -> "Graph":
         """Weigh edges by exp(-(distance / width)^2), and drop those under the threshold.
 
@@ -96,9 +86,7 @@ class Graph:
                 raise ZgcError("Latitudes must lie within 90 degrees. Are the two columns swapped?")
             latitude, longitude = np.radians(points).T
             ring = np.cos(latitude)
-            points = np.stack(
-                [ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)], 1
-            )
+            points = np.stack([ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)], 1)
         _, nearest = KDTree(points).query(points, range(1, min(neighbours + 1, len(points)) + 1))
         index = _both_ways(nearest)
         return cls.from_distances(
@@ -110,9 +98,7 @@ class Graph:
         """Link each column of `(time, nodes)` both ways with those it correlates with best."""
         observed = ~np.isnan(values)
         centred = np.where(observed, values - np.nansum(values, 0) / observed.sum(0).clip(1), 0)
-        unit = (centred / np.linalg.norm(centred.astype(np.float64), axis=0).clip(1e-30)).astype(
-            np.float32
-        )
+        unit = (centred / np.linalg.norm(centred.astype(np.float64), axis=0).clip(1e-30)).astype(np.float32)
         sources, sinks, weights = [], [], []
         for start in range(0, unit.shape[1], 1024):
             correlation = unit[:, start : start + 1024].T @ unit
@@ -149,12 +135,8 @@ def _distinct(
     given = np.asarray(edge_index)
     given = given.reshape(2, 0) if given.size == 0 else given
     if given.ndim != 2 or len(given) != 2:
-        raise ZgcError(
-            f"A graph has shape {given.shape}. Give a (2, E) edge index or an (N, N) matrix."
-        )
-    limits.require_at_most(
-        given.shape[1], limits.EDGES, "edges", "Keep each node's nearest neighbours."
-    )
+        raise ZgcError(f"A graph has shape {given.shape}. Give a (2, E) edge index or an (N, N) matrix.")
+    limits.require_at_most(given.shape[1], limits.EDGES, "edges", "Keep each node's nearest neighbours.")
     index = given.astype(np.int64)
     if (index != given).any() or (index < 0).any():
         raise ZgcError("An edge index must hold node numbers, counted from 0.")
@@ -168,9 +150,7 @@ def _distinct(
 
 
 def _local_width(index: np.ndarray, distances: np.ndarray) -> float:
-    pairs, lengths = _distinct(
-        np.hstack([index, index[::-1]]), np.tile(distances, 2), "distance", np.minimum
-    )
+    pairs, lengths = _distinct(np.hstack([index, index[::-1]]), np.tile(distances, 2), "distance", np.minimum)
     _, starts, counts = np.unique(pairs[0], return_index=True, return_counts=True)
     reach = lengths[np.lexsort([lengths, pairs[0]])][starts + counts.clip(max=LOCAL_NEIGHBOURS) - 1]
     return float(np.sqrt(np.square(reach).mean())) if reach.any() else 1.0

@@ -19,9 +19,7 @@ def wall_clock(times: pd.DatetimeIndex, before: int = 0, after: int = 0) -> np.n
     """Local time in microseconds since a Monday midnight, with more steps at either end."""
     if before or after:
         start = times[0] - before * times.freq if before else times[0]
-        times = pd.date_range(
-            start, periods=before + len(times) + after, freq=times.freq, unit="us"
-        )
+        times = pd.date_range(start, periods=before + len(times) + after, freq=times.freq, unit="us")
     return times.tz_localize(None).asi8 - MONDAY
 
 
@@ -47,9 +45,7 @@ def typical_week(targets: np.ndarray, times: pd.DatetimeIndex | None) -> Tensor 
     slot = torch.tensor(wall_clock(times[: len(targets)])[-4 * slots :] % WEEK // (WEEK // slots))
     values = torch.from_numpy(targets[-4 * slots :])
     empty = values.new_zeros(slots, *values.shape[1:])
-    return empty.index_add(0, slot, values.nan_to_num()) / empty.index_add(
-        0, slot, (~values.isnan()).float()
-    )
+    return empty.index_add(0, slot, values.nan_to_num()) / empty.index_add(0, slot, (~values.isnan()).float())
 
 
 class History(nn.Module):
@@ -92,9 +88,7 @@ class History(nn.Module):
             known = found <= np.arange(self.before, len(clock))[:, None] - horizon
             lags = np.where(known & (clock[found] == wanted), rows[found], missing)
         values = torch.cat(parts).flatten(1)
-        self.register_buffer(
-            "table", torch.cat([values.nan_to_num(), (~values.isnan()).float()], 1)
-        )
+        self.register_buffer("table", torch.cat([values.nan_to_num(), (~values.isnan()).float()], 1))
         self.register_buffer("rows", torch.from_numpy(rows))
         self.register_buffer("lags", torch.from_numpy(lags))
 
@@ -106,12 +100,9 @@ class History(nn.Module):
 
     def recent(self, origins: Tensor, latest: Tensor) -> Tensor:
         """The mean of each of the windows before those that end at the origins."""
-        offsets = torch.arange(
-            -(RECENT_BLOCKS + 1) * self.window, -self.window, device=origins.device
-        )
+        offsets = torch.arange(-(RECENT_BLOCKS + 1) * self.window, -self.window, device=origins.device)
         return self._mean(
-            self.rows[self.before + origins[:, None, None] + offsets.view(RECENT_BLOCKS, -1)],
-            latest,
+            self.rows[self.before + origins[:, None, None] + offsets.view(RECENT_BLOCKS, -1)], latest
         )
 
     def _mean(self, rows: Tensor, fallback: Tensor) -> Tensor:

@@ -41,15 +41,11 @@ class Loader:
         if self.seed is not None:
             generator = torch.Generator().manual_seed(self.seed * 100_003 + self.epoch())
             origins = origins[torch.randperm(len(origins), generator=generator)]
-        for part in (
-            origins[torch.tensor(self._share())].to(self.windows.x.device).split(self.batch_size)
-        ):
+        for part in origins[torch.tensor(self._share())].to(self.windows.x.device).split(self.batch_size):
             yield self.windows.batch(part, self.baselines)
 
     def _share(self) -> range:
         count = len(self.origins)
         return range(
-            self.rank,
-            count if self.seed is None else count - count % self.world_size,
-            self.world_size,
+            self.rank, count if self.seed is None else count - count % self.world_size, self.world_size
         )

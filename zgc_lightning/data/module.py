@@ -62,9 +62,7 @@ class GraphDataModule(LightningDataModule):
         if not (val_share > 0 and test_share > 0 and val_share + test_share < 1):
             raise ZgcError("val_share and test_share must be above 0, and together under 1.")
         if noise_variance < 0 or neighbours < 0 or not 0 <= noise_share <= 1:
-            raise ZgcError(
-                "noise_variance and neighbours must be 0 or more, and noise_share from 0 to 1."
-            )
+            raise ZgcError("noise_variance and neighbours must be 0 or more, and noise_share from 0 to 1.")
         self.window, self.horizon, self.batch_size = window, horizon, batch_size
         self.val_share, self.test_share = val_share, test_share
         self.inputs, self.targets = inputs, targets
@@ -100,19 +98,14 @@ class GraphDataModule(LightningDataModule):
             rows = random.choice(steps, round(self.noise_share * steps), replace=False)
             series = copy.copy(series)
             series.values = series.values.copy()
-            series.values[rows] += random.normal(
-                0, self.noise_variance**0.5, series.values[rows].shape
-            )
+            series.values[rows] += random.normal(0, self.noise_variance**0.5, series.values[rows].shape)
         return series
 
     @cached_property
     def spans(self) -> dict[str, slice]:
         """The rows of each split. A window and its targets lie inside one."""
         steps, needed = len(self.series), self.window + self.horizon
-        spans = {
-            name: slice(*ends)
-            for name, ends in zip(SPLITS, pairwise(self.borders(steps)), strict=True)
-        }
+        spans = {name: slice(*ends) for name, ends in zip(SPLITS, pairwise(self.borders(steps)), strict=True)}
         for name, span in spans.items():
             if span.stop - span.start < needed:
                 raise ZgcError(
@@ -123,9 +116,7 @@ class GraphDataModule(LightningDataModule):
 
     def origins(self, split: str) -> range:
         """The origins of a split's windows."""
-        return range(
-            self.spans[split].start + self.window, self.spans[split].stop - self.horizon + 1
-        )
+        return range(self.spans[split].start + self.window, self.spans[split].stop - self.horizon + 1)
 
     @cached_property
     def schema(self) -> Schema:
@@ -147,9 +138,7 @@ class GraphDataModule(LightningDataModule):
             window=self.window,
             horizon=self.horizon,
             frequency=None if series.times is None else series.times.freqstr,
-            timezone=None
-            if series.times is None or series.times.tz is None
-            else str(series.times.tz),
+            timezone=None if series.times is None or series.times.tz is None else str(series.times.tz),
             zero_is_missing=series.zero_is_missing,
             topology=self.topology,
             changing_graph=series.snapshots is not None,
@@ -163,14 +152,8 @@ class GraphDataModule(LightningDataModule):
 
     def require_targets(self, split: str, schema: Schema) -> None:
         """Refuse a split that has nothing to score."""
-        if (
-            np.isnan(target_values(self.series, schema)[self.spans[split]][self.window :])
-            .all((0, 1))
-            .any()
-        ):
-            raise ZgcError(
-                f"The {split} span has no readings of a target. Cut the empty span from the data."
-            )
+        if np.isnan(target_values(self.series, schema)[self.spans[split]][self.window :]).all((0, 1)).any():
+            raise ZgcError(f"The {split} span has no readings of a target. Cut the empty span from the data.")
 
     def fingerprint(self, steps: int) -> str:
         """A digest of the first steps, to tell whether a checkpoint was trained on them."""
@@ -213,9 +196,7 @@ class GraphDataModule(LightningDataModule):
 
     def val_dataloader(self) -> Loader:
         """The validation windows, with baselines unless this is a fit."""
-        return self._loader(
-            "validation", baselines=not self.trainer or self.trainer.state.fn != "fit"
-        )
+        return self._loader("validation", baselines=not self.trainer or self.trainer.state.fn != "fit")
 
     def test_dataloader(self) -> Loader:
         """The test windows, with baselines."""

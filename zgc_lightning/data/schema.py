@@ -28,9 +28,7 @@ class Schema:
     changing_graph: bool
     edge_index: Tensor
     edge_weight: Tensor
-    file_format: dict[str, dict[str, Any]] = field(
-        default_factory=dict
-    )  # how the user's tables are written
+    file_format: dict[str, dict[str, Any]] = field(default_factory=dict)  # how the user's tables are written
 
     @property
     def topology_features(self) -> list[str]:
@@ -64,15 +62,11 @@ class Schema:
     def comparable(self, with_topology: bool) -> dict[str, Any]:
         """The settings that a checkpoint and its data must share."""
         settings = {
-            name: value
-            for name, value in vars(self).items()
-            if name not in ("topology", "file_format")
+            name: value for name, value in vars(self).items() if name not in ("topology", "file_format")
         }
         if with_topology:
             settings |= {
-                f"topology.{name}": value
-                for name, value in asdict(self.topology).items()
-                if name != "engine"
+                f"topology.{name}": value for name, value in asdict(self.topology).items() if name != "engine"
             }
         return settings
 

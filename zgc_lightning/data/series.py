@@ -49,15 +49,9 @@ class GraphSeries:
         self.times = None if times is None else _regular(times)
         self.graph = None if graph is None else Graph.of(graph, nodes)
         self.snapshots = None if snapshots is None else [Graph.of(one, nodes) for one in snapshots]
-        self.target = (
-            None if target is None else _readings(np.asarray(target).reshape(-1, 1), False)
-        )
+        self.target = None if target is None else _readings(np.asarray(target).reshape(-1, 1), False)
         self.target_name, self.zero_is_missing = target_name, zero_is_missing
-        for name, part in {
-            "times": self.times,
-            "snapshots": self.snapshots,
-            "target": self.target,
-        }.items():
+        for name, part in {"times": self.times, "snapshots": self.snapshots, "target": self.target}.items():
             if part is not None and len(part) != steps:
                 raise ZgcError(f"values has {steps} steps, but {name} has {len(part)}.")
 
@@ -95,9 +89,7 @@ def require_room(steps: int, nodes: int, features: int = 1) -> None:
 def _readings(values: ArrayLike, zero_is_missing: bool) -> np.ndarray:
     array = np.asarray(values)
     if array.ndim not in (2, 3) or array.size == 0:
-        raise ZgcError(
-            f"values must be (time, nodes) or (time, nodes, features), not {array.shape}."
-        )
+        raise ZgcError(f"values must be (time, nodes) or (time, nodes, features), not {array.shape}.")
     require_room(*array.shape)
     try:
         with np.errstate(over="ignore"):
@@ -106,9 +98,7 @@ def _readings(values: ArrayLike, zero_is_missing: bool) -> np.ndarray:
         raise ZgcError(f"values must be numbers, with NaN for missing ones: {error}.") from None
     if np.isinf(array).any():
         step, node, _ = np.argwhere(np.isinf(array))[0]
-        raise ZgcError(
-            f"The reading at step {step} of node {node} is infinite. Mark it missing (NaN)."
-        )
+        raise ZgcError(f"The reading at step {step} of node {node} is infinite. Mark it missing (NaN).")
     if zero_is_missing:
         array[array == 0] = np.nan
     return array
@@ -130,7 +120,5 @@ def _regular(times: Any) -> pd.DatetimeIndex:
     if index.freq is None and len(index) > 2 and index.is_monotonic_increasing:
         index = pd.DatetimeIndex(index, freq="infer")
     if index.freq is None or not index.is_monotonic_increasing:
-        raise ZgcError(
-            "times must rise in equal steps. Put a row of NaN at each time that is absent."
-        )
+        raise ZgcError("times must rise in equal steps. Put a row of NaN at each time that is absent.")
     return index.as_unit("us")

@@ -58,9 +58,7 @@ class Windows(nn.Module):
         x = fill_from_past(inputs)
         self.register_buffer("x", torch.from_numpy(x))
         self.register_buffer("y", torch.from_numpy(targets))
-        self.register_buffer(
-            "past", torch.from_numpy(x if inputs is targets else fill_from_past(targets))
-        )
+        self.register_buffer("past", torch.from_numpy(x if inputs is targets else fill_from_past(targets)))
         self.register_buffer("calendar", calendar(series.times, len(series)))
         self.register_buffer("offsets", torch.arange(-schema.window, schema.horizon))
         self.register_buffer("diagrams", None if diagrams is None else torch.from_numpy(diagrams))
@@ -70,9 +68,7 @@ class Windows(nn.Module):
         """What is known at these origins."""
         window = self.schema.window
         rows = origins[:, None] + self.offsets
-        x, past, dates = (
-            _take(table, rows[:, :window]) for table in (self.x, self.past, self.calendar)
-        )
+        x, past, dates = (_take(table, rows[:, :window]) for table in (self.x, self.past, self.calendar))
         image = seasons = recent = None
         if self.diagrams is not None:
             skipped = len(self.x) + 1 - len(self.diagrams)
@@ -85,9 +81,7 @@ class Windows(nn.Module):
     def batch(self, origins: Tensor, baselines: bool = False) -> Batch:
         """The inputs and the targets at these origins."""
         ahead = origins[:, None] + self.offsets[self.schema.window :]
-        seasonal = (
-            self.history.seasons(ahead, self.past[origins - 1, None])[-1] if baselines else None
-        )
+        seasonal = self.history.seasons(ahead, self.past[origins - 1, None])[-1] if baselines else None
         return Batch(self.inputs(origins), _take(self.y, ahead), seasonal)
 
 

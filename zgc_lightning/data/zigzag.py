@@ -30,9 +30,7 @@ class SeriesTopology:
             return filtrations.from_readings(
                 self.readings[start:stop], schema.edge_index.numpy(), schema.topology
             )
-        graphs = [
-            (graph.edge_index, graph.edge_weight) for graph in self.series.snapshots[start:stop]
-        ]
+        graphs = [(graph.edge_index, graph.edge_weight) for graph in self.series.snapshots[start:stop]]
         return filtrations.from_weights(graphs, len(schema.node_ids), schema.topology)
 
     def diagrams(self, first: int = 0) -> np.ndarray:
@@ -50,20 +48,8 @@ class SeriesTopology:
         """The diagrams of all windows. A cache file that is damaged, or not ours, is rebuilt."""
         key = self._key()
         path = files.cache_dir() / f"zigzag-{key[:32]}.npz"
-        damage = (
-            OSError,
-            ValueError,
-            KeyError,
-            EOFError,
-            RuntimeError,
-            zipfile.BadZipFile,
-            zlib.error,
-        )
-        with (
-            suppress(*damage),
-            zipfile.ZipFile(path) as archive,
-            archive.open(f"{key}.npy") as member,
-        ):
+        damage = (OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
+        with suppress(*damage), zipfile.ZipFile(path) as archive, archive.open(f"{key}.npy") as member:
             return np.lib.format.read_array(member, allow_pickle=False)
         diagrams = self.diagrams()
         with (
@@ -83,9 +69,7 @@ class SeriesTopology:
             arrays = [self.readings, self.schema.edge_index.numpy()]
         else:
             arrays = [
-                part
-                for graph in self.series.snapshots
-                for part in (graph.edge_index, graph.edge_weight)
+                part for graph in self.series.snapshots for part in (graph.edge_index, graph.edge_weight)
             ]
         return digest(arrays, repr(settings + rules))
 

@@ -71,22 +71,16 @@ class GraphWaveNet(nn.Module):
         directions = [edges] if torch.equal(edges, edges.T) else [edges, edges.T]
         powers = [power for one in directions for power in self._powers(supports.transition(one))]
         self.fixed = FixedMatrix(torch.cat(powers, 1)) if diffusion and edges.any() else None
-        self.embedding = (
-            nn.Parameter(torch.randn(2, shape.num_nodes, embedding_size)) if adaptive else None
-        )
+        self.embedding = nn.Parameter(torch.randn(2, shape.num_nodes, embedding_size)) if adaptive else None
         terms = len(powers) if self.fixed else 0, adaptive * order
 
         self.start = nn.Linear(shape.in_channels + time_of_day, hidden_size)
         self.taps = nn.ModuleList(
             GatedTaps(kernel_size * hidden_size, 2 * hidden_size) for _ in self.dilations
         )
-        self.diffusions = nn.ModuleList(
-            Diffusion(hidden_size, terms, dropout) for _ in self.dilations[1:]
-        )
+        self.diffusions = nn.ModuleList(Diffusion(hidden_size, terms, dropout) for _ in self.dilations[1:])
         self.gate = (
-            ZigzagGate(shape, [hidden_size] * len(self.diffusions))
-            if zigzag and self.diffusions
-            else None
+            ZigzagGate(shape, [hidden_size] * len(self.diffusions)) if zigzag and self.diffusions else None
         )
         self.head = nn.Sequential(
             nn.Linear(len(self.dilations) * hidden_size, skip_size),
@@ -102,15 +96,11 @@ class GraphWaveNet(nn.Module):
         if self.time_of_day:
             assert inputs.calendar is not None
             x = torch.cat([x, inputs.calendar[:, :, None, :1].expand(*x.shape[:3], 1)], -1)
-        x = self.start(
-            functional.pad(x.permute(2, 1, 0, 3), (0, 0, 0, 0, self.padding, 0)).contiguous()
-        )
+        x = self.start(functional.pad(x.permute(2, 1, 0, 3), (0, 0, 0, 0, self.padding, 0)).contiguous())
 
         learned = None
         if self.embedding is not None:  # eq. 5
-            learned = torch.cat(
-                self._powers((self.embedding[0] @ self.embedding[1].T).relu().softmax(1)), 1
-            )
+            learned = torch.cat(self._powers((self.embedding[0] @ self.embedding[1].T).relu().softmax(1)), 1)
         scales = self.gate(inputs.image) if self.gate else [None] * len(self.diffusions)
         skips = []
         for i, (taps, dilation) in enumerate(zip(self.taps, self.dilations, strict=True)):
@@ -147,9 +137,7 @@ class Diffusion(nn.Module):
         self.terms = terms
         self.own = nn.Linear(channels, channels)
         nn.init.uniform_(self.own.weight, -bound, bound)
-        self.weights = nn.Parameter(
-            torch.empty(sum(terms), channels, channels).uniform_(-bound, bound)
-        )
+        self.weights = nn.Parameter(torch.empty(sum(terms), channels, channels).uniform_(-bound, bound))
         self.dropout, self.norm = Dropout(dropout), nn.BatchNorm1d(channels)
 
     def forward(

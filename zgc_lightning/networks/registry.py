@@ -33,9 +33,7 @@ def with_defaults(network: type[nn.Module], options: dict[str, Any]) -> dict[str
     _, *parameters = inspect.signature(network, eval_str=True).parameters.values()
     names = [parameter.name for parameter in parameters]
     if unknown := options.keys() - names:
-        raise ZgcError(
-            f"{network.__name__} has no option {some(unknown)}. It has: {', '.join(names)}."
-        )
+        raise ZgcError(f"{network.__name__} has no option {some(unknown)}. It has: {', '.join(names)}.")
     complete = {}
     for parameter in parameters:
         value = options.get(parameter.name, parameter.default)

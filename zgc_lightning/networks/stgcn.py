@@ -123,14 +123,7 @@ class Block(nn.Module):
     """Temporal convolution, ReLU(h + sum_k G_k h W_k) on fewer channels, temporal convolution (eq. 8)."""
 
     def __init__(
-        self,
-        nodes: int,
-        inputs: int,
-        hidden: int,
-        narrow: int,
-        kernel_size: int,
-        graphs: int,
-        dropout: float,
+        self, nodes: int, inputs: int, hidden: int, narrow: int, kernel_size: int, graphs: int, dropout: float
     ) -> None:
         super().__init__()
         self.first = GatedConvolution(inputs, hidden, kernel_size)

@@ -33,9 +33,7 @@ def scaled_laplacian(shape: Shape) -> Tensor:
 
     require_dense_room(shape)
     nodes = shape.num_nodes
-    weight = (
-        torch.ones(shape.edge_index.shape[1]) if shape.edge_weight is None else shape.edge_weight
-    )
+    weight = torch.ones(shape.edge_index.shape[1]) if shape.edge_weight is None else shape.edge_weight
     index, weight = get_laplacian(
         *to_undirected(shape.edge_index, weight, nodes, "max"), "sym", num_nodes=nodes
     )

@@ -11,6 +11,4 @@ def convolve(x: Tensor, weight: Tensor, bias: Tensor | None, dilation: int = 1) 
     belongs to the latest step that it reads, and sees nothing after it.
     """
     kernel = weight.view(len(weight), -1, 1, x.shape[-1]).permute(0, 3, 1, 2)
-    return functional.conv2d(x.permute(0, 3, 1, 2), kernel, bias, dilation=(dilation, 1)).permute(
-        0, 2, 3, 1
-    )
+    return functional.conv2d(x.permute(0, 3, 1, 2), kernel, bias, dilation=(dilation, 1)).permute(0, 2, 3, 1)

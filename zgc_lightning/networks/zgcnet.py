@@ -11,13 +11,7 @@ from zgc_lightning.networks.base import Inputs, Shape, by_step, require_positive
 from zgc_lightning.networks.context import ContextHead
 from zgc_lightning.networks.gate import FILTERS, ZigzagGate
 from zgc_lightning.networks.supports import require_dense_room
-from zgc_lightning.networks.zigzag_layers import (
-    Branches,
-    PaperLayer,
-    ReleasedLayer,
-    ZigzagConvolution,
-    mix,
-)
+from zgc_lightning.networks.zigzag_layers import Branches, PaperLayer, ReleasedLayer, ZigzagConvolution, mix
 
 
 class ZGCNET(nn.Module):
@@ -71,32 +65,23 @@ class ZGCNET(nn.Module):
         )
         require_share(dropout=dropout)
         if hidden_size % 2:
-            raise ZgcError(
-                f"hidden_size must be even, since two branches share it, not {hidden_size}."
-            )
+            raise ZgcError(f"hidden_size must be even, since two branches share it, not {hidden_size}.")
         if not (spatial or temporal):
-            raise ZgcError(
-                "With spatial and temporal both off the network sees no readings. Keep one."
-            )
+            raise ZgcError("With spatial and temporal both off the network sees no readings. Keep one.")
         if history and head_blocks < 1:
             raise ZgcError("Only the context head reads history. Set head_blocks to 1 or more.")
         require_dense_room(shape)
         self.horizon, self.supports = shape.horizon, supports
         self.embedding = nn.Parameter(torch.empty(shape.num_nodes, embedding_size))
-        branches = Branches(
-            embedding_size, supports, shape.window, spatial, temporal, temporal_powers
-        )
+        branches = Branches(embedding_size, supports, shape.window, spatial, temporal, temporal_powers)
         layer = ReleasedLayer if gru == "released" else PaperLayer
         stack = [
-            layer(branches, size, hidden_size)
-            for size in [shape.in_channels] + [hidden_size] * (layers - 1)
+            layer(branches, size, hidden_size) for size in [shape.in_channels] + [hidden_size] * (layers - 1)
         ]
         self.layers = nn.ModuleList(stack)
         self.gate_sizes = [size for one in stack for size in one.gate_sizes]
         self.gate = ZigzagGate(shape, self.gate_sizes) if zigzag else None
-        self.head = (
-            None if head_blocks > 0 else nn.Linear(hidden_size, shape.horizon * shape.out_channels)
-        )
+        self.head = None if head_blocks > 0 else nn.Linear(hidden_size, shape.horizon * shape.out_channels)
         if init == "released":
             self._start_as_released()
         else:
@@ -121,9 +106,7 @@ class ZGCNET(nn.Module):
         for i, layer in enumerate(self.layers):
             mixed = layer(mixed, powers, self.embedding, scales[i * each : (i + 1) * each])
         state = mixed[0][:, -1]
-        return (
-            self.context(state, inputs) if self.context else by_step(self.head(state), self.horizon)
-        )  # type: ignore[misc]
+        return self.context(state, inputs) if self.context else by_step(self.head(state), self.horizon)  # type: ignore[misc]
 
     def _powers(self) -> Tensor:
         """L, L^2, ... of the learned graph L = softmax(ReLU(E E^T)), eq. 1."""

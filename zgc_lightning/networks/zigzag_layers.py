@@ -102,9 +102,7 @@ class ReleasedLayer(nn.Module):
         self.gates = ZigzagConvolution(branches, inputs, hidden, hidden)
         self.candidate = ZigzagConvolution(branches, inputs, hidden, hidden // 2)
 
-    def forward(
-        self, mixed: Mixed, powers: Tensor, embedding: Tensor, scales: list[Tensor]
-    ) -> Mixed:
+    def forward(self, mixed: Mixed, powers: Tensor, embedding: Tensor, scales: list[Tensor]) -> Mixed:
         """The mixed states of a mixed input. `scales` are the zigzag gate's factors."""
         scale_r, scale_c = scales
         bias_r, bias_update = self.gates.biases(embedding)
@@ -144,9 +142,7 @@ class PaperLayer(nn.Module):
         self.gates = nn.Linear(2 * hidden, 2 * hidden)
         self.candidate = nn.Linear(2 * hidden, hidden)
 
-    def forward(
-        self, mixed: Mixed, powers: Tensor, embedding: Tensor, scales: list[Tensor]
-    ) -> Mixed:
+    def forward(self, mixed: Mixed, powers: Tensor, embedding: Tensor, scales: list[Tensor]) -> Mixed:
         """The mixed states of a mixed input. `scales` holds the zigzag gate's factor."""
         (scale,) = scales
         bias_spatial, bias_temporal = self.convolution.biases(embedding)

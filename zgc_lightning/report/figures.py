@@ -61,17 +61,13 @@ def error_by_horizon(compared: dict[str, dict[str, Any]]) -> Figure:
 
 
 @mpl.rc_context(STYLE)
-def forecasts(
-    times: pd.Index, names: Sequence[str], truth: np.ndarray, bounds: np.ndarray
-) -> Figure:
+def forecasts(times: pd.Index, names: Sequence[str], truth: np.ndarray, bounds: np.ndarray) -> Figure:
     """`truth` is `(time, sensors)`, and `bounds` the lower bound, forecast and upper bound like it."""
     figure = Figure((10, 0.5 + 2 * len(names)), layout="constrained")
     panels = figure.subplots(len(names), sharex=True, squeeze=False)[:, 0]
     for i, (axes, name) in enumerate(zip(panels, names, strict=True)):
         lower, forecast, upper = bounds[..., i]
-        axes.fill_between(
-            times, lower, upper, color=MODEL, alpha=0.2, linewidth=0, label="90% interval"
-        )
+        axes.fill_between(times, lower, upper, color=MODEL, alpha=0.2, linewidth=0, label="90% interval")
         axes.plot(times, truth[:, i], color=TRUTH, linewidth=0.8, label="reading")
         axes.plot(times, forecast, color=MODEL, linewidth=1.2, label="forecast")
         axes.set_title(name, loc="left", fontsize=10)
@@ -87,9 +83,7 @@ def worst_sensors(names: Sequence[str], model: np.ndarray, last_value: np.ndarra
     figure = Figure((10, 1 + 0.28 * len(names)), layout="constrained")
     axes, rows = figure.subplots(), np.arange(len(names))
     axes.barh(rows, model, color=MODEL, label="model")
-    axes.plot(
-        last_value, rows, "|", color=LAST, markersize=14, markeredgewidth=2, label="last value"
-    )
+    axes.plot(last_value, rows, "|", color=LAST, markersize=14, markeredgewidth=2, label="last value")
     axes.set_yticks(rows, [name[:40] for name in names])
     axes.set(xlabel="MAE", ylim=(len(names) - 0.4, -0.6))
     figure.legend(ncols=2, loc="outside upper right")
@@ -129,14 +123,9 @@ def topology(
 
 def _layout(edges: np.ndarray, num_nodes: int) -> np.ndarray:
     """Places whose distances are near the numbers of hops, by scaling from at most 200 landmarks."""
-    graph = coo_array(
-        (np.ones(edges.shape[1]), edges.astype(np.int32)), shape=(num_nodes, num_nodes)
-    ).tocsr()
+    graph = coo_array((np.ones(edges.shape[1]), edges.astype(np.int32)), shape=(num_nodes, num_nodes)).tocsr()
     hops = shortest_path(
-        graph,
-        directed=False,
-        unweighted=True,
-        indices=np.arange(0, num_nodes, num_nodes // 200 + 1),
+        graph, directed=False, unweighted=True, indices=np.arange(0, num_nodes, num_nodes // 200 + 1)
     )
     squared = np.minimum(hops, hops[np.isfinite(hops)].max() / 2 + 2).T ** 2
     centred = squared - squared.mean(0) - squared.mean(1, keepdims=True) + squared.mean()

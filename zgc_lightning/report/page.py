@@ -36,18 +36,14 @@ class Section(NamedTuple):
         return base64.b64encode(content.getvalue()).decode()
 
 
-def sections(
-    model: Forecaster, data: GraphDataModule, results: dict[str, Any], run: Run
-) -> list[Section]:
+def sections(model: Forecaster, data: GraphDataModule, results: dict[str, Any], run: Run) -> list[Section]:
     """The figures of a forecaster that has just been tested."""
     found = []
     if (run.folder / "metrics.csv").is_file():
         curves = figures.learning_curves(pd.read_csv(run.folder / "metrics.csv"))
         found.append(
             Section(
-                "Learning curves",
-                "The best checkpoint is the epoch with the lowest validation MAE.",
-                curves,
+                "Learning curves", "The best checkpoint is the epoch with the lowest validation MAE.", curves
             )
         )
     found.append(
@@ -80,16 +76,10 @@ def sections(
 
 
 def render(
-    name: str,
-    model: Forecaster,
-    data: GraphDataModule,
-    results: dict[str, Any],
-    shown: list[Section],
+    name: str, model: Forecaster, data: GraphDataModule, results: dict[str, Any], shown: list[Section]
 ) -> str:
     """The page. Every name in it is escaped."""
-    template = jinja2.Template(
-        files(__package__).joinpath("page.html").read_text("utf-8"), autoescape=True
-    )
+    template = jinja2.Template(files(__package__).joinpath("page.html").read_text("utf-8"), autoescape=True)
     return template.render(
         name=name,
         network=model.network_name,
@@ -102,9 +92,7 @@ def render(
 
 
 @torch.inference_mode()
-def _forecasts(
-    model: Forecaster, data: GraphDataModule, names: np.ndarray, ranked: np.ndarray
-) -> Section:
+def _forecasts(model: Forecaster, data: GraphDataModule, names: np.ndarray, ranked: np.ndarray) -> Section:
     """Consecutive forecasts over the start of the test span, for a good, a middling and a bad sensor."""
     horizon, device = data.horizon, data.windows.x.device
     origins = torch.tensor(data.origins("test")[:SHOWN_STEPS:horizon], device=device)
@@ -120,24 +108,15 @@ def _forecasts(
         ranked[len(ranked) // 2]: "median error",
         ranked[0]: "highest error",
     }
-    series = (
-        torch.stack([truth, lower, forecast, upper])
-        .flatten(1, 2)[..., list(chosen), 0]
-        .cpu()
-        .numpy()
-    )
+    series = torch.stack([truth, lower, forecast, upper]).flatten(1, 2)[..., list(chosen), 0].cpu().numpy()
     rows = slice(int(origins[0]), int(origins[-1]) + horizon)
     times = (
-        pd.RangeIndex(len(data.series))
-        if data.series.times is None
-        else data.series.times.tz_localize(None)
+        pd.RangeIndex(len(data.series)) if data.series.times is None else data.series.times.tz_localize(None)
     )
     titles = [names[node][:60] + f" ({rank})" * (len(names) > 1) for node, rank in chosen.items()]
     caption = f"{model.schema.targets[0]} at the start of the test span. A new forecast starts every {horizon} steps."
     return Section(
-        "Forecasts against readings",
-        caption,
-        figures.forecasts(times[rows], titles, series[0], series[1:]),
+        "Forecasts against readings", caption, figures.forecasts(times[rows], titles, series[0], series[1:])
     )
 
 
@@ -148,9 +127,7 @@ def _topology(data: GraphDataModule) -> Section:
     snapshots = SeriesTopology(data.series, data.schema).snapshots(start, start + data.window)
     graphs = [snapshots.edge_index(step) for step in range(data.window)]
     diagrams = zigzag_diagrams(graphs, snapshots.num_nodes, data.topology.convention)
-    image = data.windows.inputs(
-        torch.tensor([start + data.window], device=data.windows.x.device)
-    ).image
+    image = data.windows.inputs(torch.tensor([start + data.window], device=data.windows.x.device)).image
     assert image is not None
     when = f"step {start}" if data.series.times is None else data.series.times[start]
     caption = f"The test window with the most varied barcode, from {when}. The image is of H{max(data.topology.dimensions)}."

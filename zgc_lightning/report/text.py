@@ -17,9 +17,7 @@ def data_facts(data: GraphDataModule) -> dict[str, str]:
     isolated = np.delete(np.array(series.node_ids), np.unique(edges))
     missing = np.isnan(series.values)
     dead = np.array(series.node_ids)[missing.all((0, 2))]
-    origin = (
-        "the mean of the training span's graphs" if schema.changing_graph else "from correlations"
-    )
+    origin = "the mean of the training span's graphs" if schema.changing_graph else "from correlations"
     return {
         "sensors": f"{len(series.node_ids):,}: {some(series.node_ids)}",
         "features": f"{', '.join(schema.inputs)}; forecasting {', '.join(schema.targets)}",
@@ -27,8 +25,7 @@ def data_facts(data: GraphDataModule) -> dict[str, str]:
         + ("" if series.times is None else f", from {series.times[0]} to {series.times[-1]}"),
         "frequency": f"{schema.frequency or 'no times'}"
         + (f", in {schema.timezone}" if schema.timezone else ""),
-        "missing": f"{missing.mean():.2%}"
-        + (f"; no readings at all from {some(dead)}" if len(dead) else ""),
+        "missing": f"{missing.mean():.2%}" + (f"; no readings at all from {some(dead)}" if len(dead) else ""),
         "edges": f"{edges.shape[1]:,}" + ("" if series.graph else f", {origin}"),
         "isolated": f"{len(isolated):,}" + (f": {some(isolated)}" if len(isolated) else ""),
         "windows": ", ".join(f"{len(data.origins(split)):,} {split}" for split in SPLITS),
@@ -60,10 +57,7 @@ def score_table(results: dict[str, Any], targets: list[str]) -> str:
         " " * 10 + "".join(f"{name:>30}" for name in columns),
         f"{'step':>10}" + f"{'MAE':>10}{'RMSE':>10}{'MAPE %':>10}" * 3,
     ]
-    lines += [
-        row(str(step + 1), "by_step", step)
-        for step in sorted({0, *range(horizon - 1, -1, -stride)})
-    ]
+    lines += [row(str(step + 1), "by_step", step) for step in sorted({0, *range(horizon - 1, -1, -stride)})]
     lines += [row(name, "by_target", i) for i, name in enumerate(targets) if len(targets) > 1]
     return "\n".join(
         [*lines, row("all"), f"The 90% intervals hold {results['coverage']:.1f}% of the readings."]

@@ -42,9 +42,7 @@ def expand(patterns: str | Path | Sequence[str | Path]) -> list[Path]:
         if path.is_dir():
             tables = {".csv", ".tsv", ".txt", ".parquet", ".gz"}
             found = [
-                one
-                for one in path.iterdir()
-                if one.suffix.lower() in tables and not one.name.startswith(".")
+                one for one in path.iterdir() if one.suffix.lower() in tables and not one.name.startswith(".")
             ]
         else:
             found = [path] if path.exists() else [Path(name) for name in glob.glob(str(path))]  # noqa: PTH207
@@ -121,17 +119,13 @@ def _read_text(path: Path) -> pd.DataFrame:
         path,
         arrow_csv.ReadOptions(skip_rows=title_lines, column_names=names, block_size=4 * HEAD_BYTES),
         arrow_csv.ParseOptions(
-            separator,
+            delimiter=separator,
             invalid_row_handler=lambda row: "error" if row.text.strip(SEPARATORS) else "skip",
         ),
         arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
     )
     trimmed = [compute.utf8_trim_whitespace(column) for column in cells.columns]
-    used = {
-        name: column
-        for name, column in zip(names, trimmed, strict=True)
-        if compute.max(column).as_py()
-    }
+    used = {name: column for name, column in zip(names, trimmed, strict=True) if compute.max(column).as_py()}
     table = pa.table(used).to_pandas()
     table.attrs = {"name": str(path), "separator": separator}
     return table
@@ -141,17 +135,13 @@ def _layout(lines: list[str], path: Path) -> tuple[str, int, int]:
     """The separator, the number of columns, and the lines above the first full row."""
     for separator in [*SEPARATORS, "\x1f"]:  # the last leaves each line one cell
         reader = csv.reader(lines, delimiter=separator)
-        rows = [
-            (reader.line_num, row) for row in reader if any(cell.strip(SEPARATORS) for cell in row)
-        ]
+        rows = [(reader.line_num, row) for row in reader if any(cell.strip(SEPARATORS) for cell in row)]
         if not rows:
             raise ZgcError(f"{path} is empty.")
         width, count = Counter(len(row) for _, row in reversed(rows)).most_common(1)[0]
         if width > 1 and 2 * count > len(rows[3:]):
             break
-    filled = {
-        line: sum(bool(cell.strip()) for cell in row) for line, row in rows if len(row) == width
-    }
+    filled = {line: sum(bool(cell.strip()) for cell in row) for line, row in rows if len(row) == width}
     enough = max(max(filled.values()) - 1, min(max(filled.values()), 2))
     return separator, width, next(line for line, cells in filled.items() if cells >= enough) - 1
 

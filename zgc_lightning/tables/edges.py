@@ -7,22 +7,14 @@ import numpy as np
 import pandas as pd
 
 from zgc_lightning.errors import ZgcError, some
-from zgc_lightning.tables.cells import (
-    TableFormat,
-    find_column,
-    read_table,
-    with_header,
-    without_empty_rows,
-)
+from zgc_lightning.tables.cells import TableFormat, find_column, read_table, with_header, without_empty_rows
 from zgc_lightning.tables.numbers import to_numbers
 
 SOURCES = "from", "source", "src", "from_id", "origin", "u"
 TARGETS = "to", "target", "dst", "to_id", "destination", "v"
 
 
-def read_edges(
-    path: Path, ids: Sequence[str], skip_unknown: bool = False
-) -> tuple[np.ndarray, np.ndarray]:
+def read_edges(path: Path, ids: Sequence[str], skip_unknown: bool = False) -> tuple[np.ndarray, np.ndarray]:
     """The edge index and the values of a file of `from, to, value`, with or without that header."""
     cells = without_empty_rows(read_table(path, header=False))
     named = find_column(cells.iloc[:1].set_axis(cells.iloc[0], axis=1), SOURCES)
@@ -56,7 +48,5 @@ def edge_values(column: pd.DataFrame, form: TableFormat) -> np.ndarray:
     values = to_numbers(column, form)[:, 0]
     if not (values >= 0).all():
         row = np.argmin(values >= 0) + 1
-        raise ZgcError(
-            f"{column.attrs['name']}: the edge in data row {row} needs a value of 0 or more."
-        )
+        raise ZgcError(f"{column.attrs['name']}: the edge in data row {row} needs a value of 0 or more.")
     return values

@@ -80,8 +80,7 @@ class GraphReader:
                 return self._edges(table)
             table = with_header(table)
         axes = [
-            find_column(table, names)
-            for names in (("latitude", "lat"), ("longitude", "lon", "lng", "long"))
+            find_column(table, names) for names in (("latitude", "lat"), ("longitude", "lon", "lng", "long"))
         ]
         geographic = None not in axes
         axes = axes if geographic else [find_column(table, [name]) for name in "xy"]
@@ -90,8 +89,7 @@ class GraphReader:
         if None not in axes:
             return self._coordinates(table, axes, geographic)
         time_cells, rest = split_times(
-            table,
-            replace(self.form, time_column=find_column(table, [self.form.time_column or "?"])),
+            table, replace(self.form, time_column=find_column(table, [self.form.time_column or "?"]))
         )
         if rest.shape[1] > 3 and None in (find_column(rest, SOURCES), find_column(rest, TARGETS)):
             raise ZgcError(
@@ -127,9 +125,7 @@ class GraphReader:
         index, values = self._edge_parts(table)
         times = parse_times(time_cells, self.form)
         if self.times.tz is not None:
-            times = localise(
-                times, str(self.times.tz), index[0] * len(self.ids) + index[1], index.T
-            )
+            times = localise(times, str(self.times.tz), index[0] * len(self.ids) + index[1], index.T)
         elif times.tz is not None:
             raise ZgcError(
                 "The graph's times have a UTC offset and the readings' have none. Set --data.timezone."
@@ -140,18 +136,12 @@ class GraphReader:
             self._graph(index[:, groups[i]], None if values is None else values[groups[i]])
             for i in range(len(dates))
         ]
-        return [
-            graphs[i] if i >= 0 else None for i in dates.searchsorted(self.times, side="right") - 1
-        ]
+        return [graphs[i] if i >= 0 else None for i in dates.searchsorted(self.times, side="right") - 1]
 
     def _coordinates(self, table: pd.DataFrame, axes: list[str | None], geographic: bool) -> Graph:
-        column = (
-            find_column(table, [self.form.sensor_column or "?", *SENSOR_NAMES]) or table.columns[0]
-        )
+        column = find_column(table, [self.form.sensor_column or "?", *SENSOR_NAMES]) or table.columns[0]
         rows = self._rows_by_id(table[[column, *axes]].drop_duplicates(), column)
-        return Graph.from_coordinates(
-            to_numbers(rows[axes], self.form), self.neighbours, geographic
-        )
+        return Graph.from_coordinates(to_numbers(rows[axes], self.form), self.neighbours, geographic)
 
     def _matrix(self, table: pd.DataFrame) -> Graph:
         if table.shape[0] == table.shape[1]:  # the rows follow the header
@@ -168,11 +158,7 @@ class GraphReader:
 
     def _from_matrix(self, table: pd.DataFrame) -> Graph:
         matrix = np.nan_to_num(to_numbers(table, self.form))
-        if (
-            self.values is None
-            and np.array_equal(matrix == 0, np.eye(len(matrix)))
-            and matrix.max() > 1
-        ):
+        if self.values is None and np.array_equal(matrix == 0, np.eye(len(matrix))) and matrix.max() > 1:
             raise ZgcError(
                 f"{table.attrs['name']} links all pairs, so it may hold weights or distances. {ASK}"
             )

@@ -27,7 +27,7 @@ def usual_step(times: pd.DatetimeIndex) -> pd.DateOffset:
     if step >= pd.Timedelta(days=28) and (wall.is_month_start.all() or wall.is_month_end.all()):
         return to_offset(f"{round(step.days / 30.44)}{'MS' if wall.is_month_start.all() else 'ME'}")
     days = pd.Series(wall[1:] - wall[:-1]).mode()[0] / pd.Timedelta(days=1)
-    if days == 1 and len(times) > 10 and (wall.dayofweek < 5).all():
+    if days == 1 and len(times) > 10 and (wall.day_of_week < 5).all():
         return to_offset("B")
     return pd.offsets.Day(int(days)) if days and days.is_integer() else to_offset(step)
 

@@ -10,15 +10,10 @@ from zgc_lightning.tables.cells import TableFormat
 
 MISSING = ["", "-", "--", "na", "n/a", "#n/a", "nan", "null", "none"]
 NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
-GROUPED = {
-    ",": r"^[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$",
-    ".": r"^[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?$",
-}
+GROUPED = {",": r"^[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$", ".": r"^[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?$"}
 
 
-def to_numbers(
-    table: pd.DataFrame, form: TableFormat, hint: str = "", largest: float = 3e38
-) -> np.ndarray:
+def to_numbers(table: pd.DataFrame, form: TableFormat, hint: str = "", largest: float = 3e38) -> np.ndarray:
     """The `(rows, columns)` float64 values of a table, with NaN for empty cells."""
     if all(pd.api.types.is_numeric_dtype(dtype) for dtype in table.dtypes):
         values = table.to_numpy(np.float64, na_value=np.nan)
@@ -65,13 +60,10 @@ def _parse(text: pa.ChunkedArray, table: pd.DataFrame, form: TableFormat, hint: 
 def _decimal_mark(text: pa.ChunkedArray, table: pd.DataFrame, form: TableFormat) -> str:
     """A mark is decimal if, in some number, it cannot be grouping thousands."""
     marked = {
-        mark: compute.match_substring_regex(text, rf"^[+-]?[\d.,]*[{mark}][\d.,eE+-]*$")
-        for mark in ".,"
+        mark: compute.match_substring_regex(text, rf"^[+-]?[\d.,]*[{mark}][\d.,eE+-]*$") for mark in ".,"
     }
     for mark, cells in marked.items():
-        if compute.any(
-            compute.and_not(cells, compute.match_substring_regex(text, GROUPED[mark]))
-        ).as_py():
+        if compute.any(compute.and_not(cells, compute.match_substring_regex(text, GROUPED[mark]))).as_py():
             form.decimal = mark
             return mark
     unclear = compute.index(compute.or_(*marked.values()), True).as_py()

@@ -56,18 +56,13 @@ def to_readings(
     """
     parts = [_split(table, form, features) for table in tables]
     if (
-        len(
-            {
-                None if part.features is None else tuple(map(str.casefold, part.features))
-                for part in parts
-            }
-        )
+        len({None if part.features is None else tuple(map(str.casefold, part.features)) for part in parts})
         > 1
     ):
         raise ZgcError("The files differ in their columns of values. Give all one layout.")
-    times = _times(parts, form)
-    if not sum(map(len, times)):
+    if not any(len(part.values) for part in parts):
         raise ZgcError(f"{tables[0].attrs['name']} has no rows of readings.")
+    times = _times(parts, form)
     grid = regular_grid(times[0].append(times[1:]), form.frequency)
     sensors = parts[0].sensors.append([part.sensors for part in parts[1:]]).unique()
     names = parts[0].features
@@ -78,14 +73,10 @@ def to_readings(
     def cells(part: _Part, when: pd.DatetimeIndex) -> tuple[np.ndarray, np.ndarray]:
         columns = sensors.get_indexer(part.sensors)
         columns = (
-            columns
-            if part.codes is None
-            else columns[part.codes, None] * shape[2] + np.arange(shape[2])
+            columns if part.codes is None else columns[part.codes, None] * shape[2] + np.arange(shape[2])
         )
         known = ~np.isnan(part.values)
-        return (grid.get_indexer(when)[:, None] * (shape[1] * shape[2]) + columns)[
-            known
-        ], part.values[known]
+        return (grid.get_indexer(when)[:, None] * (shape[1] * shape[2]) + columns)[known], part.values[known]
 
     values = np.full(shape, np.nan, np.float32)
     for positions, known in map(cells, parts, times):
@@ -112,9 +103,7 @@ def _split(table: pd.DataFrame, form: TableFormat, features: Sequence[str] | Non
         )
     column = find_column(rest, [form.sensor_column] if form.sensor_column else SENSOR_NAMES)
     if column is None and form.sensor_column:
-        raise ZgcError(
-            f"{name} has no column {form.sensor_column!r}. It has {some(table.columns)}."
-        )
+        raise ZgcError(f"{name} has no column {form.sensor_column!r}. It has {some(table.columns)}.")
     if "" in rest.columns:  # the row numbers that pandas writes
         rest = rest.drop(columns="") if rest.columns[0] == "" else rest
         if "" in rest.columns:
@@ -134,18 +123,14 @@ def _split(table: pd.DataFrame, form: TableFormat, features: Sequence[str] | Non
 
     codes, sensors = pd.factorize(rest[column].astype("str"))
     if time_cells is None or (codes < 0).any() or "" in sensors:
-        raise ZgcError(
-            f"Every row of {name} needs a time and a sensor. If needed, set --data.time_column."
-        )
+        raise ZgcError(f"Every row of {name} needs a time and a sensor. If needed, set --data.time_column.")
     rest = rest.drop(columns=column)
     if features:
         found = [find_column(rest, [feature]) for feature in features]
         if None not in found:
             rest = rest[found].set_axis(list(features), axis=1)
         elif len(features) > 1 or rest.shape[1] != 1:
-            raise ZgcError(
-                f"{name} needs the columns {some(features)}, and has {some(rest.columns)}."
-            )
+            raise ZgcError(f"{name} needs the columns {some(features)}, and has {some(rest.columns)}.")
     if rest.columns.empty:
         raise ZgcError(f"{name} has times and sensors, but no column of values.")
     values = to_numbers(rest, form, " To leave a column out, list the others in --data.inputs.")
@@ -159,12 +144,8 @@ def _times(parts: list[_Part], form: TableFormat) -> list[pd.DatetimeIndex]:
         start = localise(
             parse_times(pd.Series([form.start]), form), form.timezone, np.zeros(1), np.zeros((1, 1))
         )[0]
-        times = pd.date_range(
-            start, periods=borders[-1], freq=frequency_of(form.frequency), unit="us"
-        )
-        return [
-            times[stop - len(part.values) : stop] for part, stop in zip(parts, borders, strict=True)
-        ]
+        times = pd.date_range(start, periods=borders[-1], freq=frequency_of(form.frequency), unit="us")
+        return [times[stop - len(part.values) : stop] for part, stop in zip(parts, borders, strict=True)]
     if any(part.time_cells is None for part in parts):
         raise ZgcError(
             "No time column was found. Name it with --data.time_column, or give the first row's time and the "

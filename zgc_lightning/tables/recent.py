@@ -29,9 +29,7 @@ class RecentReader:
     schema: Schema
     zigzag: bool
 
-    def read(
-        self, source: pd.DataFrame | Files, graph: Any, options: dict[str, Any]
-    ) -> GraphSeries:
+    def read(self, source: pd.DataFrame | Files, graph: Any, options: dict[str, Any]) -> GraphSeries:
         """Tables as a series. They are taken to be written like the fit's, apart from `options`."""
         schema = self.schema
         tables = (
@@ -42,13 +40,10 @@ class RecentReader:
         form = TableFormat(**schema.file_format.get("table", {}))
         for name in ("time_column", "sensor_column"):  # the fit's names hold only where they occur
             if not any(
-                str(getattr(form, name)).casefold() in map(str.casefold, table.columns)
-                for table in tables
+                str(getattr(form, name)).casefold() in map(str.casefold, table.columns) for table in tables
             ):
                 setattr(form, name, None)
-        form = replace(
-            form, **{"timezone": schema.timezone, "frequency": schema.frequency} | options
-        )
+        form = replace(form, **{"timezone": schema.timezone, "frequency": schema.frequency} | options)
         if schema.frequency is None:  # fitted without times: the rows are steps, under any dates
             dated = split_times(tables[0], form)[0] is not None
             form = form if dated else replace(form, start="2000-01-01", frequency="D")
@@ -79,9 +74,7 @@ class RecentReader:
     def _features(self) -> list[str]:
         schema = self.schema
         topology = schema.topology_features if self.zigzag else []
-        return list(
-            dict.fromkeys(schema.inputs + ([] if schema.graph_level else schema.targets) + topology)
-        )
+        return list(dict.fromkeys(schema.inputs + ([] if schema.graph_level else schema.targets) + topology))
 
     def _require_frequency(self, readings: Readings) -> None:
         """Coarser readings would pass as fine ones with gaps."""
@@ -97,16 +90,12 @@ class RecentReader:
     ) -> list[Any] | None:
         if not self.schema.changing_graph:
             if graph is not None:
-                raise ZgcError(
-                    "The model has a fixed graph, which its checkpoint holds. Leave out --graph."
-                )
+                raise ZgcError("The model has a fixed graph, which its checkpoint holds. Leave out --graph.")
             return None
         if isinstance(graph, str | Path | pd.DataFrame):
             reader = GraphReader(sensors, times, form, **self.schema.file_format.get("graph", {}))
             graph = reader.read(graph if isinstance(graph, pd.DataFrame) else expand(graph)[0])
-            if not isinstance(graph, list) or any(
-                one is None for one in graph[-self.schema.window :]
-            ):
+            if not isinstance(graph, list) or any(one is None for one in graph[-self.schema.window :]):
                 raise ZgcError(
                     f"The graph needs a time column, and edges from {times[-self.schema.window :][0]} on."
                 )
@@ -132,12 +121,8 @@ class RecentReader:
             raise ZgcError(
                 "The model's graph changes. Give its recent edges with --graph, as time, from, to, weight."
             )
-        if schema.frequency and (
-            series.times is None or series.times.freq != frequency_of(schema.frequency)
-        ):
-            raise ZgcError(
-                f"The readings need times in steps of {schema.frequency}, as in the fit."
-            )
+        if schema.frequency and (series.times is None or series.times.freq != frequency_of(schema.frequency)):
+            raise ZgcError(f"The readings need times in steps of {schema.frequency}, as in the fit.")
         known = ~np.isnan(series.values).all(2)
         steps = np.flatnonzero(known.any(1)).max(initial=-1) + 1
         if steps < schema.window:
@@ -147,8 +132,7 @@ class RecentReader:
         if not known.any(0).all():
             silent = np.array(series.node_ids)[~known.any(0)]
             warnings.warn(
-                f"There are no readings of {some(silent)}; their training means stand in.",
-                stacklevel=3,
+                f"There are no readings of {some(silent)}; their training means stand in.", stacklevel=3
             )
         order = pd.Index(series.node_ids).get_indexer(schema.node_ids)
         renumber = np.argsort(order)
@@ -158,10 +142,6 @@ class RecentReader:
             schema.node_ids,
             series.feature_names,
             snapshots=series.snapshots
-            and [
-                Graph(renumber[one.edge_index], one.edge_weight) for one in series.snapshots[:steps]
-            ],
-            target=series.target[:steps]
-            if series.target is not None and schema.graph_level
-            else None,
+            and [Graph(renumber[one.edge_index], one.edge_weight) for one in series.snapshots[:steps]],
+            target=series.target[:steps] if series.target is not None and schema.graph_level else None,
         )

@@ -22,15 +22,9 @@ def split_times(table: pd.DataFrame, form: TableFormat) -> tuple[pd.Series | Non
         and (date := find_column(table, ["date"]))
         and (clock := find_column(table, ["time"]))
     ):
-        return table[date].astype("str") + " " + table[clock].astype("str"), table.drop(
-            columns=[date, clock]
-        )
+        return table[date].astype("str") + " " + table[clock].astype("str"), table.drop(columns=[date, clock])
     column = find_column(table, [form.time_column] if form.time_column else TIME_NAMES)
-    if (
-        column is None
-        and len(table)
-        and re.search(r"\d[./-]\w+[./-]\d|\d:\d\d", str(table.iat[0, 0]))
-    ):
+    if column is None and len(table) and re.search(r"\d[./-]\w+[./-]\d|\d:\d\d", str(table.iat[0, 0])):
         column = table.columns[0]
     if column is None and form.time_column:
         raise ZgcError(
@@ -43,24 +37,20 @@ def parse_times(cells: pd.Series, form: TableFormat) -> pd.DatetimeIndex:
     """The times as written: with a zone only if the cells have one."""
     if cells.isna().any() or (cells == "").any():
         row = (cells.isna() | (cells == "")).argmax() + 1
-        raise ZgcError(
-            f"Data row {row} has values but no time. Fill in the time, or delete the row."
-        )
+        raise ZgcError(f"Data row {row} has values but no time. Fill in the time, or delete the row.")
     if pd.api.types.is_datetime64_any_dtype(cells):
         return pd.DatetimeIndex(cells).as_unit("us")
     codes, distinct = pd.factorize(cells.astype("str"))
     text = pd.Series(distinct)
     if text.str.fullmatch(r"1\d{9}(\d{3})?").all():
         unit = "s" if len(text[0]) == 10 else "ms"
-        return pd.DatetimeIndex(pd.to_datetime(text.astype("int64"), unit=unit, utc=True)).as_unit(
-            "us"
-        )[codes]
+        return pd.DatetimeIndex(pd.to_datetime(text.astype("int64"), unit=unit, utc=True)).as_unit("us")[
+            codes
+        ]
     dated = text.str.contains(HAS_DATE) & ~text.str.fullmatch(r"\d{5}(?:[.,]\d+)?")
     iso, zoned = _year_first(text, form).where(dated), text.str.contains(OFFSET)
     if zoned.any() and not zoned[dated].all():
-        raise ZgcError(
-            f"Some times have a UTC offset, but not {some(text[~zoned], 1)}. Write all alike."
-        )
+        raise ZgcError(f"Some times have a UTC offset, but not {some(text[~zoned], 1)}. Write all alike.")
     in_utc = (
         text.str.extract(f"({OFFSET})")[0].str.replace(r"^:[\d.]+", "", regex=True).nunique() > 1
         if zoned.any()
@@ -84,9 +74,7 @@ def _year_first(text: pd.Series, form: TableFormat) -> pd.Series:
     numeric = text.str.match(DAY_AND_MONTH)
     if not numeric.any():
         return text
-    first, second, year, rest = (
-        part for _, part in text[numeric].str.extract(DAY_AND_MONTH).items()
-    )
+    first, second, year, rest = (part for _, part in text[numeric].str.extract(DAY_AND_MONTH).items())
     first_is_day, second_is_day = ((part.astype(int) > 12).any() for part in (first, second))
     if first_is_day != second_is_day:
         form.day_first = bool(first_is_day)

@@ -15,9 +15,7 @@ def localise(
     try:
         pd.Timestamp(0, tz=zone)
     except (KeyError, ValueError):
-        raise ZgcError(
-            f"There is no time zone {zone!r}. Use a name such as Europe/Berlin."
-        ) from None
+        raise ZgcError(f"There is no time zone {zone!r}. Use a name such as Europe/Berlin.") from None
     if times.tz is not None:
         return times.tz_convert(zone)
     summer = np.ones(len(times), bool)

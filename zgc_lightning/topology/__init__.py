@@ -5,11 +5,4 @@ from zgc_lightning.topology.images import persistence_image, render
 from zgc_lightning.topology.settings import Topology
 from zgc_lightning.topology.snapshots import Snapshots
 
-__all__ = [
-    "Snapshots",
-    "Topology",
-    "persistence_image",
-    "render",
-    "window_diagrams",
-    "zigzag_diagrams",
-]
+__all__ = ["Snapshots", "Topology", "persistence_image", "render", "window_diagrams", "zigzag_diagrams"]

@@ -3,7 +3,7 @@
 import numpy as np
 from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 
-from zgc_lightning.topology.edges import kernel
+from zgc_lightning.topology.edges import helper, kernel
 
 
 @kernel
@@ -12,23 +12,21 @@ def zeros(rows: int, columns: int) -> np.ndarray:
     return np.zeros((rows, columns // 64 + 1), np.int64)
 
 
-@kernel
+@helper
 def flip(matrix: np.ndarray, row: int, column: int) -> None:
     """Add one to an entry."""
     matrix[row, column >> 6] ^= 1 << (column & 63)
 
 
-@kernel
+@helper
 def add(target: np.ndarray, row: int, source: np.ndarray, source_row: int) -> None:
     """Add a row of the source, which is no wider, to a row of the target."""
     for word in range(source.shape[1]):
         target[row, word] ^= source[source_row, word]
 
 
-@kernel
-def add_image(
-    target: np.ndarray, row: int, left: np.ndarray, left_row: int, right: np.ndarray
-) -> None:
+@helper
+def add_image(target: np.ndarray, row: int, left: np.ndarray, left_row: int, right: np.ndarray) -> None:
     """Add one row of the product `left @ right` to a row of the target."""
     for word in range(left.shape[1]):
         remaining = left[left_row, word]
@@ -37,7 +35,7 @@ def add_image(
             remaining &= remaining - 1
 
 
-@kernel
+@helper
 def insert(echelon: np.ndarray, is_pivot: np.ndarray) -> bool:
     """Reduce the last row against the others, and file what is left under its highest column.
 

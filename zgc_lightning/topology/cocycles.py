@@ -7,7 +7,7 @@ import numpy as np
 
 from zgc_lightning.limits import COCYCLE_BYTES, TRIANGLES
 from zgc_lightning.topology import bits
-from zgc_lightning.topology.edges import ends, join, kernel
+from zgc_lightning.topology.edges import ends, helper, join, kernel
 
 
 class TooDense(Exception):
@@ -133,7 +133,7 @@ def adjacency(keys: np.ndarray, num_nodes: int) -> tuple[np.ndarray, np.ndarray,
     )
 
 
-@kernel
+@helper
 def connect(head: np.ndarray, link: np.ndarray, far: np.ndarray, edge: int, key: int) -> None:
     """Put an edge on the lists of both its nodes."""
     u, v = ends(key)

@@ -23,9 +23,7 @@ def cycle_bars(offsets: np.ndarray, keys: np.ndarray, num_nodes: int) -> np.ndar
     for step in range(steps):  # the graph before the first is empty
         following = keys[offsets[step] : offsets[step + 1]]
         both, rows = union(graph, following)
-        cocycles, killed, starters, _ = extend(
-            both, cocycles, len(births), num_nodes, 24 + len(births) // 4
-        )
+        cocycles, killed, starters, _ = extend(both, cocycles, len(births), num_nodes, 24 + len(births) // 4)
         births = _bury(births, killed, 2 * step - 2, bars) + [2 * step - 1 for _ in starters]
 
         cocycles, killed, born = _restrict(cocycles, len(births), rows, following, num_nodes)
@@ -56,9 +54,7 @@ def _restrict(
 
     Returns the subgraph's cocycles, which of the union's were killed, and how many were born.
     """
-    own, _, starters, in_forest = extend(
-        keys, bits.zeros(0, 0), np.int64(0), num_nodes, 48 + 2 * rank
-    )
+    own, _, starters, in_forest = extend(keys, bits.zeros(0, 0), np.int64(0), num_nodes, 48 + 2 * rank)
     from_root = _sums_from_root(cocycles, rows, keys, in_forest, num_nodes)
     echelon = bits.zeros(rank + 1, rank)
     survives = np.zeros(rank, np.bool_)

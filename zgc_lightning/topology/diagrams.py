@@ -24,10 +24,7 @@ from zgc_lightning.topology.snapshots import Snapshots
 
 
 def zigzag_diagrams(
-    graphs: Sequence[ArrayLike],
-    num_nodes: int,
-    convention: Convention = "released",
-    engine: Engine = "numba",
+    graphs: Sequence[ArrayLike], num_nodes: int, convention: Convention = "released", engine: Engine = "numba"
 ) -> list[np.ndarray]:
     """The H0 and H1 diagrams of a sequence of `(2, E)` edge indices.
 
@@ -36,9 +33,7 @@ def zigzag_diagrams(
     snapshots = Snapshots.from_graphs(graphs, num_nodes)
     end = 2 * len(snapshots) - 2
     points = (_half_steps(bars, convention).clip(0, end) for bars in barcodes(snapshots, engine))
-    return [
-        np.stack(np.divmod(np.sort(p[:, 0] * (end + 1) + p[:, 1]), end + 1), 1) / 2 for p in points
-    ]
+    return [np.stack(np.divmod(np.sort(p[:, 0] * (end + 1) + p[:, 1]), end + 1), 1) / 2 for p in points]
 
 
 def window_diagrams(
@@ -59,10 +54,7 @@ def window_diagrams(
     def chunk_diagrams(start: int) -> list[np.ndarray]:
         graphs = snapshots(start, min(start + chunk + window - 1, num_steps))
         windows = len(graphs) - window + 1
-        return [
-            _clip(_half_steps(bars, convention), windows, window)
-            for bars in barcodes(graphs, engine)
-        ]
+        return [_clip(_half_steps(bars, convention), windows, window) for bars in barcodes(graphs, engine)]
 
     starts = range(0, num_steps - window + 1, chunk)
     chunks = [chunk_diagrams(0)]  # alone, so that a graph past the limits is refused only once
@@ -136,11 +128,7 @@ def _clip(points: np.ndarray, windows: int, window: int) -> np.ndarray:
             living[kept] = i
             kept += 1
             if slots[birth, death] < 0:
-                slots[birth, death], result[start, used, 0], result[start, used, 1] = (
-                    used,
-                    birth,
-                    death,
-                )
+                slots[birth, death], result[start, used, 0], result[start, used, 1] = (used, birth, death)
                 used += 1
             result[start, slots[birth, death], 2] += 1
         for slot in range(used):

@@ -19,9 +19,7 @@ def barcodes(snapshots: Snapshots) -> list[np.ndarray]:
     filtration = dionysus.Filtration([list(simplex) for simplex in times])
     _, diagrams, _ = dionysus.zigzag_homology_persistence(filtration, list(times.values()))
     end = 2 * len(snapshots) - 1
-    bars = [
-        [(p.birth, min(p.death, end) - 1) for p in diagram] for diagram in [*diagrams, [], []][:2]
-    ]
+    bars = [[(p.birth, min(p.death, end) - 1) for p in diagram] for diagram in [*diagrams, [], []][:2]]
     return [np.array(rows, np.int64).reshape(-1, 2) for rows in bars]
 
 

@@ -4,15 +4,17 @@ import numpy as np
 from numba import njit
 
 kernel = njit(cache=True, nogil=True)
+# For helpers that allocate nothing. Counting references to their arrays would cost more than their work.
+helper = njit(cache=True, nogil=True, _nrt=False, forceinline=True)
 
 
-@kernel
+@helper
 def ends(key: int) -> tuple[int, int]:
     """The two nodes of an edge."""
     return key >> 32, key & 0xFFFFFFFF
 
 
-@kernel
+@helper
 def join(parent: np.ndarray, key: int) -> bool:
     """Add an edge to a union-find forest, and say whether it joined two components."""
     u, v = ends(key)

@@ -25,13 +25,9 @@ def from_readings(readings: np.ndarray, edge_index: np.ndarray, topology: Topolo
         if topology.edge_rule == "released":
             lengths = _over_largest(np.sqrt(squared))
         else:
-            mean = np.nansum(squared, 1, keepdims=True) / np.isfinite(squared).sum(
-                1, keepdims=True
-            ).clip(1)
+            mean = np.nansum(squared, 1, keepdims=True) / np.isfinite(squared).sum(1, keepdims=True).clip(1)
             lengths = np.exp(-squared / (topology.gamma or np.where(mean > 0, mean, 1)))
-        steps += [
-            FILTRATIONS[topology.filtration](keys, row, threshold, num_nodes) for row in lengths
-        ]
+        steps += [FILTRATIONS[topology.filtration](keys, row, threshold, num_nodes) for row in lengths]
     return Snapshots.from_keys(steps, num_nodes)
 
 
@@ -64,13 +60,9 @@ def _clique(keys: np.ndarray, lengths: np.ndarray, threshold: float, num_nodes: 
 
 def _power(keys: np.ndarray, lengths: np.ndarray, threshold: float, num_nodes: int) -> np.ndarray:
     """The pairs of nodes whose shortest path is no longer than the threshold."""
-    limits.require_at_most(
-        num_nodes, limits.POWER_NODES, "nodes", "Use topology.filtration clique."
-    )
+    limits.require_at_most(num_nodes, limits.POWER_NODES, "nodes", "Use topology.filtration clique.")
     short = lengths <= threshold
-    graph = csr_array(
-        (lengths[short], edge_ends(keys[short]).astype(np.int32)), shape=(num_nodes, num_nodes)
-    )
+    graph = csr_array((lengths[short], edge_ends(keys[short]).astype(np.int32)), shape=(num_nodes, num_nodes))
     paths = dijkstra(graph, directed=False, limit=threshold)
     return edge_keys(np.stack(np.triu(paths <= threshold, 1).nonzero()))
 

@@ -35,9 +35,7 @@ def persistence_image(
     return render(padded, window, topology)[0, 0].numpy()
 
 
-def _released(
-    birth: Tensor, death: Tensor, count: Tensor, drawn: slice, window: int, size: int
-) -> Tensor:
+def _released(birth: Tensor, death: Tensor, count: Tensor, drawn: slice, window: int, size: int) -> Tensor:
     """The sum of (death - birth) exp(-distance^2), rescaled to [0, 1].
 
     Columns span the births and rows the deaths, of H0 and H1 together.
@@ -58,9 +56,7 @@ def _released(
     return surface.sub_(low).mul_(torch.where(span > 1e-6 * high, 1 / span, 0))
 
 
-def _paper(
-    birth: Tensor, death: Tensor, count: Tensor, drawn: slice, window: int, size: int
-) -> Tensor:
+def _paper(birth: Tensor, death: Tensor, count: Tensor, drawn: slice, window: int, size: int) -> Tensor:
     """The integral over each pixel of the sum of persistence * exp(-distance^2 / 2).
 
     Columns are births and rows are persistences, both from 0 to `window - 1`.
@@ -68,9 +64,7 @@ def _paper(
     borders = torch.linspace(0, window - 1, size + 1, device=birth.device)
 
     def integrals(times: Tensor) -> Tensor:
-        return (
-            torch.erf((borders - times[:, drawn, :, None]) / 2**0.5).diff() * (torch.pi / 2) ** 0.5
-        )
+        return torch.erf((borders - times[:, drawn, :, None]) / 2**0.5).diff() * (torch.pi / 2) ** 0.5
 
     persistence = death - birth
     return (integrals(persistence) * (count * persistence)[:, drawn, :, None]).mT @ integrals(birth)

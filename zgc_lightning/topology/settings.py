@@ -42,9 +42,7 @@ class Topology:
 
     def __post_init__(self) -> None:
         if sorted(self.dimensions) not in ([0], [1], [0, 1]):
-            raise ZgcError(
-                f"topology.dimensions must be [0], [1] or [0, 1], not {self.dimensions}."
-            )
+            raise ZgcError(f"topology.dimensions must be [0], [1] or [0, 1], not {self.dimensions}.")
         if self.threshold is not None and not self.threshold >= 0:
             raise ZgcError(f"topology.threshold must be 0 or more, not {self.threshold}.")
         if self.gamma is not None and not self.gamma > 0:

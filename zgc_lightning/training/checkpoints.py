@@ -26,18 +26,14 @@ def read(path: str | Path) -> dict[str, Any]:
                 "Use the best.ckpt or last.ckpt of a run."
             ) from None
     if version != FORMAT:
-        raise ZgcError(
-            f"{path} has format {version}, and this zgc reads format {FORMAT}. Upgrade zgc."
-        )
+        raise ZgcError(f"{path} has format {version}, and this zgc reads format {FORMAT}. Upgrade zgc.")
     return checkpoint
 
 
 class CheckpointFiles(TorchCheckpointIO):
     """Has Lightning read with `read`, and write beside the target."""
 
-    def save_checkpoint(
-        self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None
-    ) -> None:
+    def save_checkpoint(self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None) -> None:
         """Replace the file only when the new one is complete."""
         content = io.BytesIO()  # torch would report a full disk as a fault of its own
         torch.save(checkpoint, content)

@@ -33,9 +33,7 @@ class Intervals(nn.Module):
         slope = (centred * error.abs()).nanmean((0, 1)) / centred.square().nanmean((0, 1))
         slope = slope.nan_to_num(0, 0, 0)
         mean_size = torch.where(mean_size.isnan(), mean_size.nanmean(0), mean_size)
-        self.line.copy_(
-            torch.stack([mean_size - slope * mean_level.nan_to_num(), slope, mean_size / 4])
-        )
+        self.line.copy_(torch.stack([mean_size - slope * mean_level.nan_to_num(), slope, mean_size / 4]))
 
         scores = (error / self._spread(forecast)).transpose(1, 2).flatten(0, 1)
         levels = torch.tensor([TAIL, 1 - TAIL], dtype=scores.dtype, device=scores.device)

@@ -26,21 +26,14 @@ class ForecastErrors(Metric):
         nonzero = known & (y != 0)
         error = torch.where(known, forecast - y, 0).abs().double()
         relative = torch.where(nonzero, error / y.abs(), 0)
-        parts = [known, error, error.square(), nonzero, relative] + (
-            [] if covered is None else [covered]
-        )
+        parts = [known, error, error.square(), nonzero, relative] + ([] if covered is None else [covered])
         for total, part in zip(self.sums, parts, strict=False):
             total += part.sum(0)
 
     def compute(self) -> dict[str, Tensor]:
         """Each score overall, and under `name/step`, `name/sensor` and `name/target`."""
         scores = {}
-        for suffix, axes in {
-            "": (1, 2, 3),
-            "/step": (2, 3),
-            "/sensor": (1, 3),
-            "/target": (1, 2),
-        }.items():
+        for suffix, axes in {"": (1, 2, 3), "/step": (2, 3), "/sensor": (1, 3), "/target": (1, 2)}.items():
             count, absolute, squared, nonzero, relative, covered = self.sums.sum(axes)
             scores["mae" + suffix] = absolute / count
             scores["rmse" + suffix] = (squared / count).sqrt()

@@ -22,11 +22,7 @@ class Model(nn.Module):
     ) -> None:
         super().__init__()
         shape, self.graph_level = schema.shape, schema.graph_level
-        self.output_shape = (
-            shape.horizon,
-            1 if schema.graph_level else shape.num_nodes,
-            shape.out_channels,
-        )
+        self.output_shape = (shape.horizon, 1 if schema.graph_level else shape.num_nodes, shape.out_channels)
         self.network = network(shape, **options)
         if schema.graph_level:
             self.network = GraphReadout(self.network, shape)

@@ -47,18 +47,13 @@ class Optimiser:
             "rmsprop": torch.optim.RMSprop,
         }
         return kinds[self.name](
-            network.parameters(),
-            lr=self.learning_rate,
-            weight_decay=self.weight_decay,
-            foreach=True,
+            network.parameters(), lr=self.learning_rate, weight_decay=self.weight_decay, foreach=True
         )
 
     def scheduler(self, optimiser: torch.optim.Optimizer, steps: float) -> dict[str, Any]:
         """Lightning's description of the schedule of a fit with this many steps."""
         if self.schedule == "steps":
-            cuts = LambdaLR(
-                optimiser, lambda epoch: self.cut ** sum(epoch >= at for at in self.milestones)
-            )
+            cuts = LambdaLR(optimiser, lambda epoch: self.cut ** sum(epoch >= at for at in self.milestones))
             return {"scheduler": cuts, "interval": "epoch"}
         if not 0 <= steps < math.inf:
             raise ZgcError(f"A {self.schedule} schedule needs an end. Set trainer.max_epochs.")
@@ -82,14 +77,10 @@ class Muon(torch.optim.AdamW):
         matrices: list[Tensor] = []
         others: list[Tensor] = []
         for name, parameter in network.named_parameters():
-            is_matrix = (
-                parameter.ndim > 1 and min(parameter.shape[-2:]) >= 16 and "embedding" not in name
-            )
+            is_matrix = parameter.ndim > 1 and min(parameter.shape[-2:]) >= 16 and "embedding" not in name
             (matrices if is_matrix else others).append(parameter)
         groups = [{"params": matrices}, {"params": others}]
-        super().__init__(
-            groups, lr=learning_rate, betas=(0.9, 0.99), weight_decay=weight_decay, foreach=True
-        )
+        super().__init__(groups, lr=learning_rate, betas=(0.9, 0.99), weight_decay=weight_decay, foreach=True)
 
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
         """Update the matrices, and leave the gradients of the rest to AdamW."""
@@ -103,9 +94,7 @@ class Muon(torch.optim.AdamW):
                 if not state:
                     state.update(step=torch.zeros(()), momentum=torch.zeros_like(weight))
                 direction = weight.grad.lerp_(state["momentum"].lerp_(weight.grad, 0.05), 0.95)
-                rate = (
-                    0.2 * max(weight.shape[-2:]) ** 0.5 * group["lr"]
-                )  # the size of an AdamW step
+                rate = 0.2 * max(weight.shape[-2:]) ** 0.5 * group["lr"]  # the size of an AdamW step
                 weight.mul_(1 - group["lr"] * group["weight_decay"]).sub_(
                     orthogonalise(direction), alpha=rate
                 )

@@ -20,11 +20,7 @@ def describe_fit(data: GraphDataModule, optimiser: Optimiser, loss: str) -> dict
         "fingerprint": data.fingerprint(seen),
         "settings": settings
         | {name: getattr(data, name) for name in names}
-        | {
-            "loss": loss,
-            "training steps": data.spans["training"].stop,
-            "steps before the test span": seen,
-        },
+        | {"loss": loss, "training steps": data.spans["training"].stop, "steps before the test span": seen},
     }
 
 
@@ -41,11 +37,9 @@ def unfit_rows(fit: dict[str, Any], data: GraphDataModule, split: str) -> list[s
         return [
             f"the readings or times of the first {fit['seen_steps']} steps are not those it was fitted on"
         ]
-    unseen = {
-        "training": 0,
-        "validation": fit["settings"]["training steps"],
-        "test": fit["seen_steps"],
-    }[split]
+    unseen = {"training": 0, "validation": fit["settings"]["training steps"], "test": fit["seen_steps"]}[
+        split
+    ]
     if data.spans[split].start < unseen:
         return [
             f"the {split} span starts at step {data.spans[split].start}, but the fit used steps up to {unseen}"

@@ -43,9 +43,7 @@ class Scaler(nn.Module):
             own_scale, scale = own_high - own_shift, np.fmax.reduce(own_high) - shift
         scale = np.where(scale > 0, scale, 1)
         self.shift.copy_(torch.tensor(np.where(per_sensor & (counts > 0), own_shift, shift)))
-        self.scale.copy_(
-            torch.tensor(np.where(per_sensor & (own_scale > 1e-6 * scale), own_scale, scale))
-        )
+        self.scale.copy_(torch.tensor(np.where(per_sensor & (own_scale > 1e-6 * scale), own_scale, scale)))
         self.mean.copy_(torch.tensor(np.where(counts > 0, own_mean, mean)))
 
     def fill(self, values: Tensor) -> Tensor:

@@ -1,0 +1,25 @@
+# The improved Z-GCNET on PeMSD8: a small zigzag-gated GRU under a head that sees the calendar and
+# up to four weeks of history. `--model.options.history false` leaves the last hour and the calendar.
+data:
+  class_path: datamodules.pems.PeMSDataModule
+  init_args:
+    name: pems08
+    batch_size: 16
+    topology:
+      threshold: 0.3
+model:
+  network: zgcnet
+  options:
+    init: scaled
+    layers: 1
+    hidden_size: 8
+    head_blocks: 3
+    history: true
+    dropout: 0.1
+  optimiser:
+    name: muon
+    learning_rate: 0.008
+    weight_decay: 0.25
+    schedule: linear
+trainer:
+  max_epochs: 6

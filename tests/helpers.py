@@ -1,0 +1,65 @@
+"""Small data and quick commands."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import torch
+
+from zgc_lightning import GraphDataModule, GraphSeries, runs
+from zgc_lightning.cli.main import main
+
+ROOT = Path(__file__).parents[1]
+QUICK = "--trainer.max_epochs=1 --trainer.limit_train_batches=2 --trainer.logger=false".split()
+TINY = "--config=configs/demo.yaml --data.days=2 --data.rows=2 --data.columns=3".split()
+TINY += "--model.options.hidden_size=4 --model.options.layers=1 --data.topology.image_size=31".split()
+ZGC = [sys.executable, "-m", "zgc_lightning"]
+
+
+def zgc(*args):
+    """Run a command in this process, and return the newest run's folder."""
+    main([str(arg) for arg in args])
+    return next((run.folder for run in runs.all_runs()), None)
+
+
+def refused(capsys, *args):
+    """The one line that a failing command prints."""
+    capsys.readouterr()
+    try:
+        zgc(*args)
+    except SystemExit as stop:
+        (line,) = [line for line in capsys.readouterr().err.splitlines() if line.startswith("zgc: error")]
+        assert stop.code == 1
+        return line
+    raise AssertionError("the command succeeded")
+
+
+def process(*args, **options):
+    """Run a command in a new process."""
+    done = subprocess.run([*ZGC, *map(str, args)], capture_output=True, text=True, timeout=200, **options)
+    assert "Traceback" not in done.stderr, done.stderr
+    return done
+
+
+def weights(checkpoint):
+    return torch.load(checkpoint, weights_only=True)["state_dict"]
+
+
+def readings(steps=300, sensors=("007", "b", "c", "d"), start="2024-03-13", freq="h", tz=None):
+    """A wide table of noisy daily waves."""
+    times = pd.date_range(start, periods=steps, freq=freq, tz=tz, name="time")
+    noise = np.random.default_rng(0).normal(0, 2, (steps, len(sensors)))
+    wave = 50 + 20 * np.sin(np.arange(steps)[:, None] * np.pi / 12 + np.arange(len(sensors)))
+    return pd.DataFrame((wave + noise).round(2), times, list(sensors))
+
+
+def module_of(values, times=None, series=None, **options):
+    """A datamodule that serves some values."""
+
+    class Given(GraphDataModule):
+        def load(self):
+            return GraphSeries(values, times, **series or {})
+
+    return Given(**options)

@@ -1,0 +1,76 @@
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.data.test_graphs import edges
+from zgc_lightning import ZgcError
+from zgc_lightning.tables.cells import TableFormat
+from zgc_lightning.tables.graphs import GraphReader
+from zgc_lightning.tables.output import to_csv
+
+WEIGHTS = {(0, 1): 0.5, (2, 0): 2}
+
+
+def read(text, ids=("007", "7", "c"), **options):
+    Path("graph.csv").write_text(text)
+    times = pd.date_range("2024-01-01", periods=4)
+    return GraphReader(ids, times, TableFormat(), **options).read(Path("graph.csv"))
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("from,to,weight\n007,7,0.5\nc,007,2\n", {}),
+        ("Roads\n\nWeight;Target;SOURCE\n0,5;7;007\n;;\n2;007;c\n", {}),
+        ("from,to,weight,road\r\r\n007,7,0.5,A1\r\r\nc,007,2,A2\r\r\n", {}),
+        ("007,7,0.5\nc,007,2\n", {"values": "weight"}),
+        (",c,7,007\n7,0,0,0\n007,,0.5,0\nc,0,0,2\n", {}),
+        ("c,7,007\n0,0,2\n0,0,0\n0,0.5,0\n", {}),
+        ("1,0.5,0\n0,1,0\n2,0,1\n", {"ordered": True}),
+    ],
+)
+def test_lists_and_matrices(text, options):
+    assert edges(read(text, **options)) == WEIGHTS
+
+
+def test_distances_and_bare_edges():
+    assert edges(read("from,to,cost\n007,7,2\n7,c,9\n", width=2)) == pytest.approx({(0, 1): np.exp(-1)})
+    assert edges(read("a,b\n7,c\n")) == edges(read("7,c\n")) == {(1, 2): 1}
+
+
+@pytest.mark.parametrize("header", ["id,x,y", "Sensor,Lat,Lon"])
+def test_coordinates(header):
+    graph = read(f"{header}\nc,0,1\nother,0,2\n7,0,9\n007,0,0\n", neighbours=1)
+    assert set(edges(graph)) == {(0, 2), (2, 0), (1, 2), (2, 1)}
+
+
+def test_a_dated_graph_holds_until_the_next():
+    graphs = read("time,from,to,weight\n2024-01-04,7,c,1\n2024-01-02,007,7,0.5\n2024-01-02,c,007,2\n")
+    assert [graph and edges(graph) for graph in graphs] == [None, WEIGHTS, WEIGHTS, {(1, 2): 1}]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("from,to\n07,c\n", "'07'"),
+        ("from,to,km\n7,c,3\n", "--data.graph_values"),
+        ("from,to,weight\n7,c,\n7,007,1\n", "0 or more"),
+        ("007,7,c\n0,5,6\n5,0,7\n6,7,0\n", "--data.graph_values"),
+        ("1,0,0\n0,1,0\n0,0,1\n", "header of ids"),
+        ("1,0,0,0\n0,1,0,0\n0,0,1,0\n0,0,0,1\n", "several columns|no graph"),
+        ("id,x,y\n7,0,0\nc,1,1\n", "no row for '007'"),
+    ],
+)
+def test_what_is_wrong_or_ambiguous_is_named(text, message):
+    with pytest.raises(ZgcError) as error:
+        read(text)
+    assert re.search(message, str(error.value))
+
+
+def test_only_names_that_start_a_formula_are_escaped():
+    names = ["=1+1", "@x", "+a", "-a", "\tb", "007", "-5", "a=b"]
+    lines = to_csv(pd.DataFrame({"sensor": names, "forecast": -1})).splitlines()[1:]
+    assert lines == [f"{name},-1" for name in ["'=1+1", "'@x", "'+a", "'-a", "'\tb", "007", "-5", "a=b"]]
