@@ -47,7 +47,10 @@ def run() -> None:
     row("`zgc --help`", show(median(command("--help")[0] for _ in range(5))))
     for config in ("pems08", "pems08_plus"):
         flags = f"--runs={files.cache_dir()}/runs --trainer.max_epochs=1 --trainer.limit_train_batches=30"
-        cli, clock = ZgcCLI("fit", [f"--config={config}", *flags.split(), "--trainer.limit_val_batches=2"]), StepClock()
+        cli, clock = (
+            ZgcCLI("fit", [f"--config={config}", *flags.split(), "--trainer.limit_val_batches=2"]),
+            StepClock(),
+        )
         cli.trainer.callbacks.insert(0, clock)
         with session(), redirect_stdout(StringIO()):
             cli.trainer.fit(cli.model, datamodule=cli.datamodule)

@@ -19,6 +19,9 @@ def run() -> None:
             limits = f"--trainer.limit_train_batches={STEPS}", "--trainer.limit_val_batches=1"
             _, peak = command("fit", *data, f"--runs={root}", "--trainer.max_epochs=2", *limits)
             epoch = pd.read_csv(runs.all_runs(root)[0].folder / "metrics.csv")["seconds"].iloc[-1]
-            cells += [(epoch / STEPS, peak), command("predict", f"--runs={root}", f"--output={root}/forecast.csv")]
+            cells += [
+                (epoch / STEPS, peak),
+                command("predict", f"--runs={root}", f"--output={root}/forecast.csv"),
+            ]
         texts = [f"{show(seconds)}, {peak:.2f} GB" for seconds, peak in cells]
         row(f"{17_856 * repeats:,}", f"{sensors:,}", *texts, *["-"] * (3 - len(texts)))

@@ -37,7 +37,10 @@ def _compare(kind: type[nn.Module], plain: Callable, peer: Callable | None, shap
     network = kind(shape).to(DEVICE)
     sizes = (batch, 12, shape.num_nodes, 1), (batch, 1, 100, 100), (batch, 12, 2)
     inputs = Inputs(*(torch.rand(size, device=DEVICE) for size in sizes))
-    works = {"plain": _step(network, partial(plain, network), inputs), "fp32": _step(network, network, inputs)}
+    works = {
+        "plain": _step(network, partial(plain, network), inputs),
+        "fp32": _step(network, network, inputs),
+    }
     if HAS_BF16:
         works["bf16"] = _step(network, network, inputs, torch.bfloat16)
     absent = "none"
@@ -51,7 +54,9 @@ def _compare(kind: type[nn.Module], plain: Callable, peer: Callable | None, shap
     best = min(times["plain"], times.get("peer", torch.inf))
     cells = [show(times["plain"]), show(times["peer"]) if "peer" in times else absent]
     for precision in ("fp32", "bf16"):
-        cells += [show(times[precision]), f"{best / times[precision]:.1f}x"] if precision in times else ["-", "-"]
+        cells += (
+            [show(times[precision]), f"{best / times[precision]:.1f}x"] if precision in times else ["-", "-"]
+        )
     row(kind.__name__, shape.num_nodes, batch, *cells)
 
 

@@ -6,8 +6,13 @@ from pathlib import Path
 
 import pytest
 
-REAL = {name: os.environ.get(name) and Path(os.environ[name]).resolve() for name in ("ZGC_DATA_DIR", "ZGC_GOLDEN_DIR")}
-os.environ.update(WANDB_MODE="offline", WANDB_ERROR_REPORTING="false", OMP_NUM_THREADS="1", CUDA_VISIBLE_DEVICES="")
+REAL = {
+    name: os.environ.get(name) and Path(os.environ[name]).resolve()
+    for name in ("ZGC_DATA_DIR", "ZGC_GOLDEN_DIR")
+}
+os.environ.update(
+    WANDB_MODE="offline", WANDB_ERROR_REPORTING="false", OMP_NUM_THREADS="1", CUDA_VISIBLE_DEVICES=""
+)
 
 
 @pytest.fixture(autouse=True)

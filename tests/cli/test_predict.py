@@ -52,7 +52,9 @@ def test_without_input_the_data_is_continued_and_a_typical_week_stands_in_for_hi
     np.testing.assert_allclose(continued["forecast"], model.forecast(DATA)["forecast"], rtol=1e-5)
     short = model.forecast(DATA[-12:])
     assert short["time"].iloc[0] == truth.index[0]
-    assert abs(short["forecast"] - truth.to_numpy().ravel()).mean() < 0.3 * abs(truth - DATA.iloc[-1]).mean(axis=None)
+    assert abs(short["forecast"] - truth.to_numpy().ravel()).mean() < 0.3 * abs(truth - DATA.iloc[-1]).mean(
+        axis=None
+    )
 
 
 def test_the_fits_zone_and_order_of_dates_carry_over():
@@ -66,8 +68,12 @@ def test_the_fits_zone_and_order_of_dates_carry_over():
 
 
 def test_several_targets_and_a_graph_that_changes(capsys):
-    long = DATA.melt(var_name="sensor", value_name="flow", ignore_index=False).assign(speed=lambda t: 90 - t["flow"])
-    edges = pd.DataFrame({"time": DATA.index.repeat(2), "from": ["007", "d"] * 400, "to": np.resize(SENSORS[1:], 800)})
+    long = DATA.melt(var_name="sensor", value_name="flow", ignore_index=False).assign(
+        speed=lambda t: 90 - t["flow"]
+    )
+    edges = pd.DataFrame(
+        {"time": DATA.index.repeat(2), "from": ["007", "d"] * 400, "to": np.resize(SENSORS[1:], 800)}
+    )
     edges.to_csv("edges.csv", index=False)
     run = fit(long, "--data.graph=edges.csv", "--data.topology.dimensions=[0]")
     zgc("predict", "--output=continued.csv")
@@ -133,7 +139,10 @@ def test_loading_never_runs_what_a_checkpoint_names(capsys):
         assert message in refused(capsys, "predict", "--ckpt_path=foreign.ckpt", "--input=readings.csv")
         refused(capsys, "test", "--ckpt_path=foreign.ckpt", *TABLE)
     assert "--config" in refused(capsys, "test", "--ckpt_path=foreign.ckpt")
-    torch.save(checkpoint | {"hyper_parameters": {"_instantiator": "trap.make", "_class_path": "trap.X"}}, "foreign.ckpt")
+    torch.save(
+        checkpoint | {"hyper_parameters": {"_instantiator": "trap.make", "_class_path": "trap.X"}},
+        "foreign.ckpt",
+    )
     zgc("predict", "--ckpt_path=foreign.ckpt", "--input=readings.csv")
     assert not Path("sprung").exists()
 

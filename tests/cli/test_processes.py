@@ -88,7 +88,9 @@ def test_a_failed_write_leaves_earlier_files_whole(args, capsys):
     zgc("predict", "--output=forecast.csv")
 
     def stored():
-        return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file() and path.suffix != ".yaml"}
+        return {
+            path: path.read_bytes() for path in Path().rglob("*") if path.is_file() and path.suffix != ".yaml"
+        }
 
     before, limit = stored(), resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (4000, limit[1]))  # as if the disk were full

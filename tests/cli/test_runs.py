@@ -88,8 +88,13 @@ def test_early_stopping_keeps_its_count_over_a_resume():
 def test_a_nan_loss_stops_the_fit_and_keeps_the_checkpoints(capsys, monkeypatch):
     run = zgc("fit", *TINY, *QUICK)
     before = [(run / name).read_bytes() for name in ("best.ckpt", "last.ckpt")]
-    monkeypatch.setattr("zgc_lightning.networks.zgcnet.ZGCNET.forward", lambda self, inputs: inputs.x * self.embedding.sum() / 0 * 0)
-    assert "training loss turned nan in epoch 2" in refused(capsys, "fit", "--ckpt_path=last", "--trainer.max_epochs=3")
+    monkeypatch.setattr(
+        "zgc_lightning.networks.zgcnet.ZGCNET.forward",
+        lambda self, inputs: inputs.x * self.embedding.sum() / 0 * 0,
+    )
+    assert "training loss turned nan in epoch 2" in refused(
+        capsys, "fit", "--ckpt_path=last", "--trainer.max_epochs=3"
+    )
     assert [(run / name).read_bytes() for name in ("best.ckpt", "last.ckpt")] == before
 
 
@@ -137,9 +142,13 @@ def test_a_checkpoint_that_does_not_fit_names_the_difference(capsys):
 def test_a_sweep_trial_takes_the_agents_arguments_and_does_not_move_latest(monkeypatch):
     run = zgc("fit", *TINY, *QUICK)
     sweep = yaml.safe_load((ROOT / "configs/sweep.yaml").read_text())
-    values = {name: choice.get("values", [choice.get("min")])[0] for name, choice in sweep["parameters"].items()}
+    values = {
+        name: choice.get("values", [choice.get("min")])[0] for name, choice in sweep["parameters"].items()
+    }
     monkeypatch.setenv("WANDB_SWEEP_ID", "sweep")
-    assert zgc(*sweep["command"][3:-1], *(f"--{name}={value}" for name, value in values.items()), *QUICK) == run
+    assert (
+        zgc(*sweep["command"][3:-1], *(f"--{name}={value}" for name, value in values.items()), *QUICK) == run
+    )
     (trial,) = Path("runs/sweeps").glob("demo-*")
     assert yaml.safe_load((trial / "config.yaml").read_text())["model"]["options"]["hidden_size"] == 16
     assert sweep["metric"]["name"] in pd.read_csv(trial / "metrics.csv")

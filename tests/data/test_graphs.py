@@ -34,7 +34,9 @@ def test_the_kernel():
 def test_the_default_width_has_no_unit_and_keeps_equal_roads():
     random = np.random.default_rng(0)
     index, metres = random.integers(0, 30, (2, 400)), random.uniform(10, 900, 400)
-    assert edges(Graph.from_distances(index, metres)) == pytest.approx(edges(Graph.from_distances(index, metres / 1609)))
+    assert edges(Graph.from_distances(index, metres)) == pytest.approx(
+        edges(Graph.from_distances(index, metres / 1609))
+    )
     assert len(edges(Graph.from_distances([[0, 1], [1, 2]], [7, 7]))) == 2
 
 
@@ -47,7 +49,9 @@ def test_neighbours_on_the_globe_and_in_one_place():
 def test_correlations_skip_dead_and_constant_sensors():
     a, b = np.random.default_rng(0).normal(size=(2, 200))
     values = np.stack([a, b, 3 * a + 1, b, np.ones(200), np.full(200, np.nan)], 1)
-    assert edges(Graph.from_correlations(values, 1)) == pytest.approx({(0, 2): 1, (2, 0): 1, (1, 3): 1, (3, 1): 1}, abs=1e-5)
+    assert edges(Graph.from_correlations(values, 1)) == pytest.approx(
+        {(0, 2): 1, (2, 0): 1, (1, 3): 1, (3, 1): 1}, abs=1e-5
+    )
 
 
 @pytest.mark.parametrize(

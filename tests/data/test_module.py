@@ -16,7 +16,9 @@ BOTH = Topology(dimensions=[0, 1], threshold=0.8)
 
 def ring_module(values=None, **options):
     table = readings(1000, range(8))
-    return module_of(table if values is None else values, table.index, {"graph": RING}, **{"topology": BOTH} | options)
+    return module_of(
+        table if values is None else values, table.index, {"graph": RING}, **{"topology": BOTH} | options
+    )
 
 
 def test_the_splits_of_pems08():
@@ -30,9 +32,14 @@ def test_nothing_after_the_origin_reaches_the_inputs(horizon):
     values[np.random.default_rng(0).random(values.shape) < 0.2] = np.nan
     changed = values.copy()
     changed[800:] = np.random.default_rng(1).normal(size=(200, 8))
-    before, after = (ring_module(one, horizon=horizon).windows.batch(torch.tensor([12, 799, 800]), True) for one in (values, changed))
+    before, after = (
+        ring_module(one, horizon=horizon).windows.batch(torch.tensor([12, 799, 800]), True)
+        for one in (values, changed)
+    )
     assert before.inputs.image.any()
-    torch.testing.assert_close([before.inputs, before.seasonal], [after.inputs, after.seasonal], rtol=0, atol=1e-6, equal_nan=True)
+    torch.testing.assert_close(
+        [before.inputs, before.seasonal], [after.inputs, after.seasonal], rtol=0, atol=1e-6, equal_nan=True
+    )
     assert not torch.equal(before.y.nan_to_num(), after.y.nan_to_num())
 
 
@@ -109,7 +116,10 @@ def test_noise_falls_on_a_share_of_the_training_span():
 def test_shuffled_images_stay_in_their_split():
     true, shuffled = ring_module(), ring_module(shuffle_images=True)
     for split in true.spans:
-        one, other = ([data.diagrams[origin - 12].tobytes() for origin in true.origins(split)] for data in (true, shuffled))
+        one, other = (
+            [data.diagrams[origin - 12].tobytes() for origin in true.origins(split)]
+            for data in (true, shuffled)
+        )
         assert one != other
         assert sorted(one) == sorted(other)
 

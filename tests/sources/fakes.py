@@ -23,7 +23,9 @@ from zgc_lightning import files
 def values(shape, altered):
     array = np.random.default_rng(0).uniform(1, 99, shape).round(1)
     if altered:
-        array[-(len(array) // 5) :] = np.random.default_rng(1).uniform(1, 999, array[-(len(array) // 5) :].shape)
+        array[-(len(array) // 5) :] = np.random.default_rng(1).uniform(
+            1, 999, array[-(len(array) // 5) :].shape
+        )
     return array
 
 
@@ -37,7 +39,9 @@ def pems(name="pems08", altered=False, channels=3):
     sensors, stem = pems_source.BENCHMARKS[name].sensors, f"{name}/{name.upper()}"
     np.savez(place(f"{stem}.npz"), data=values((130, sensors, channels), altered))
     ids = [317842 - node if name == "pems03" else node for node in range(sensors)]
-    rows = [f"{ids[node]},{ids[(node + 1) % 9]},{1 + node / 2}" for node in range(9)] + [f"{ids[0]},{ids[0]},0"]
+    rows = [f"{ids[node]},{ids[(node + 1) % 9]},{1 + node / 2}" for node in range(9)] + [
+        f"{ids[0]},{ids[0]},0"
+    ]
     place(f"{stem}.csv").write_bytes("\r\r\n".join(["from,to,cost", *rows]).encode())
     if name == "pems03":
         place(f"{stem}.txt").write_text("\n".join(map(str, ids)))
@@ -72,7 +76,10 @@ def tokens(name="bytom", altered=False):
     for day, (file, row) in enumerate(zip(data.day_files, numbers, strict=True)):
         lines = [f"{int(u) % 100 + 1} {int(v) % 100 + 1} 0.5\n" for u, v in row[:6].reshape(3, 2)]
         place(f"tokens/{file}").write_text("".join(lines) if day % 9 else "")
-    prices = [f"{d.month}/{d.day}/{d.year}\t1\t1\t1\t{row[6]}\t1,200,300\t-" for d, row in zip(days, numbers[12:], strict=True)]
+    prices = [
+        f"{d.month}/{d.day}/{d.year}\t1\t1\t1\t{row[6]}\t1,200,300\t-"
+        for d, row in zip(days, numbers[12:], strict=True)
+    ]
     place(f"tokens/{data.price_file}").write_text("\n".join(prices[::-1]))
     return []
 
@@ -99,7 +106,9 @@ def england_covid(altered=False):
 def table(altered=False):
     numbers = values((150, 5), altered)
     numbers[118:123] = np.nan
-    pd.DataFrame(numbers, pd.date_range("2024-01-01", periods=150, freq="h"), list("abcde")).to_csv("table.csv")
+    pd.DataFrame(numbers, pd.date_range("2024-01-01", periods=150, freq="h"), list("abcde")).to_csv(
+        "table.csv"
+    )
     return ["--data.readings=table.csv"]
 
 
@@ -115,6 +124,11 @@ def caltrans(altered=False):
             days[time.day].append(line + ",10,5,.01,60,1" * (1 + lanes))
     Path("d04_text_station_5min_2023_11_05.txt").write_text("\n".join(days[5]))
     Path("d04_text_station_5min_2023_11_06.txt.gz").write_bytes(gzip.compress("\n".join(days[6]).encode()))
-    meta = ["ID\tFwy\tDir\tAbs_PM\tName\tUser_ID_1", "400001\t101\tN\t9.5\ta, b\t", "400002\t101\tS\t9.6\tc\t", "400003\t101\tN\t10\td\t"]
+    meta = [
+        "ID\tFwy\tDir\tAbs_PM\tName\tUser_ID_1",
+        "400001\t101\tN\t9.5\ta, b\t",
+        "400002\t101\tS\t9.6\tc\t",
+        "400003\t101\tN\t10\td\t",
+    ]
     Path("d04_text_meta_2023_11_01.txt").write_text("\n".join(meta))
     return ["--data.readings=d04_text_*", "--data.metadata=d04_text_meta_2023_11_01.txt"]

@@ -45,7 +45,9 @@ def test_a_config_fits_tests_and_predicts(name):
     fit_test_and_predict(f"--config=configs/{name}.yaml", *WRITERS.get(name, fakes.pems)(), *SHORT)
 
 
-@pytest.mark.parametrize("name", ["pems08_plus", "pems_bay", "bytom", "transfers", "england_covid", "table", "caltrans"])
+@pytest.mark.parametrize(
+    "name", ["pems08_plus", "pems_bay", "bytom", "transfers", "england_covid", "table", "caltrans"]
+)
 def test_the_test_span_cannot_change_what_is_fitted(name):
     fitted = []
     for altered in (False, True):
@@ -70,8 +72,14 @@ def test_the_test_span_cannot_change_what_is_fitted(name):
                 "--model.per_sensor=true --model.loss=huber",
             ],
         ),
-        ("--model.network=stgcn --model.options={}", ["--model.options.zigzag=true", "--model.options.convolution=first_order"]),
-        ("--model.network=graph_wavenet --model.options={}", ["--model.options.zigzag=true", "--model.options.diffusion=false"]),
+        (
+            "--model.network=stgcn --model.options={}",
+            ["--model.options.zigzag=true", "--model.options.convolution=first_order"],
+        ),
+        (
+            "--model.network=graph_wavenet --model.options={}",
+            ["--model.options.zigzag=true", "--model.options.diffusion=false"],
+        ),
     ],
     ids=["zgcnet", "stgcn", "graph_wavenet"],
 )

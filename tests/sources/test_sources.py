@@ -51,7 +51,9 @@ def test_speeds(name, tmp_path):
     assert [span.start for span in data.spans.values()] == [0, 182, 208]
     assert np.argwhere(np.isnan(data.series.values)).tolist() == [[5, 1, 0]]
     width = np.std([0, 100, 900, 50])
-    assert edges(data.series.graph) == pytest.approx({(0, 1): np.exp(-((100 / width) ** 2)), (2, 3): np.exp(-((50 / width) ** 2))})
+    assert edges(data.series.graph) == pytest.approx(
+        {(0, 1): np.exp(-((100 / width) ** 2)), (2, 3): np.exp(-((50 / width) ** 2))}
+    )
     assert not list(tmp_path.rglob("escaped"))
 
 
@@ -74,7 +76,9 @@ def test_token_prices_are_joined_by_date_and_forecast_from_a_table():
     assert TokenDataModule(target="degree").schema.targets == ["degree"]
 
     model = zgc_lightning.load(zgc("fit", "--config=configs/bytom.yaml", *QUICK))
-    table = pd.DataFrame(series.values[..., 0], series.times, series.node_ids).assign(close=series.target.ravel())
+    table = pd.DataFrame(series.values[..., 0], series.times, series.node_ids).assign(
+        close=series.target.ravel()
+    )
     pd.testing.assert_frame_equal(model.forecast(table, series.snapshots), model.forecast(series))
 
 
@@ -97,9 +101,16 @@ def test_the_real_tokens(real_data, mirror, monkeypatch, tmp_path, name, windows
 @pytest.mark.parametrize(("weight", "second_day"), [("count", 0.5), ("volume", 2)])
 def test_transfers_keep_the_addresses_most_active_in_training(weight, second_day):
     big, day = "0" * 77, 86400
-    rows = [("0xAA", "0xbb", 0, 1), ("0xbb", "0xaa", 9, 1), ("0xaa", "0xbb", day, 4), ("0xaa", "0xcc", day, 1)]
+    rows = [
+        ("0xAA", "0xbb", 0, 1),
+        ("0xbb", "0xaa", 9, 1),
+        ("0xaa", "0xbb", day, 4),
+        ("0xaa", "0xcc", day, 1),
+    ]
     rows += [("0xcc", "0xcc", 0, 1)] * 9 + [("0xdd", "0xcc", 9 * day, 1)] * 9
-    Path("list.txt").write_text("".join(f"{u} {v} {1500000000 + time} {amount}{big}\n" for u, v, time, amount in rows))
+    Path("list.txt").write_text(
+        "".join(f"{u} {v} {1500000000 + time} {amount}{big}\n" for u, v, time, amount in rows)
+    )
     series = TransferDataModule("list.txt", addresses=2, weight=weight).load()
     assert (series.node_ids, len(series)) == (["0xaa", "0xbb"], 10)
     assert [edges(graph) for graph in series.snapshots[:3]] == [{(0, 1): 1}, {(0, 1): second_day}, {}]

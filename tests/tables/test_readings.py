@@ -67,7 +67,11 @@ def test_parquet_gzip_and_dataframes():
     CLEAN.to_parquet("wide.parquet")
     LONG.reset_index().to_parquet("long.parquet")
     Path("wide.csv.gz").write_bytes(gzip.compress(WIDE.encode()))
-    for table in [*map(read_table, expand(".")), as_table(CLEAN, "wide"), as_table(LONG.set_index("sensor", append=True), "long")]:
+    for table in [
+        *map(read_table, expand(".")),
+        as_table(CLEAN, "wide"),
+        as_table(LONG.set_index("sensor", append=True), "long"),
+    ]:
         assert_same(frame(to_readings([table], TableFormat())))
 
 
@@ -83,7 +87,9 @@ def test_a_table_without_times():
 
 
 def test_several_values():
-    result = to_readings([as_table(LONG.assign(twice=2 * LONG["value"], note="x"), "")], TableFormat(), ["Twice", "value"])
+    result = to_readings(
+        [as_table(LONG.assign(twice=2 * LONG["value"], note="x"), "")], TableFormat(), ["Twice", "value"]
+    )
     np.testing.assert_allclose(result.values, np.stack([2 * CLEAN, CLEAN], -1), rtol=1e-6)
 
 
@@ -108,15 +114,20 @@ def test_both_clock_changes(start, layout):
     assert_same(read(written.to_csv(), timezone="Europe/Berlin"), table)
 
 
-@pytest.mark.parametrize(("cells", "form", "values"), [
-    ('"1,234.5","2,000"', {}, [1234.5, 2000]),
-    ('"1.234,5","2.000"', {}, [1234.5, 2000]),
-    ('"1,234",5', {"decimal": ","}, [1.234, 5]),
-    ('"1,234",5', {"decimal": "."}, [1234, 5]),
-    ("1.234,5e2", {}, [1.234, 500]),
-])
+@pytest.mark.parametrize(
+    ("cells", "form", "values"),
+    [
+        ('"1,234.5","2,000"', {}, [1234.5, 2000]),
+        ('"1.234,5","2.000"', {}, [1234.5, 2000]),
+        ('"1,234",5', {"decimal": ","}, [1.234, 5]),
+        ('"1,234",5', {"decimal": "."}, [1234, 5]),
+        ("1.234,5e2", {}, [1.234, 500]),
+    ],
+)
 def test_thousands(cells, form, values):
-    assert read(f"time,a,b\n2024-01-01,{cells}\n2024-01-02,1,1\n", **form).iloc[0].tolist() == pytest.approx(values)
+    assert read(f"time,a,b\n2024-01-01,{cells}\n2024-01-02,1,1\n", **form).iloc[0].tolist() == pytest.approx(
+        values
+    )
 
 
 AUTUMN = readings(100, start="2024-10-26", tz="Europe/Berlin").tz_localize(None)
@@ -128,7 +139,11 @@ AUTUMN = readings(100, start="2024-10-26", tz="Europe/Berlin").tz_localize(None)
         ("", {}, "is empty"),
         ("time,a\n", {}, "no rows"),
         (WIDE.encode("utf-16"), {}, "UTF-8"),
-        (WIDE + "2024-03-11 00:00:00,1,2,3,4\n", {}, "Sensor '007' has both 50.25 and 1 at 2024-03-11 00:00:00"),
+        (
+            WIDE + "2024-03-11 00:00:00,1,2,3,4\n",
+            {},
+            "Sensor '007' has both 50.25 and 1 at 2024-03-11 00:00:00",
+        ),
         (WIDE + "2024-03-20 00:00:00,1,oops,3,4\n", {}, "'oops' in column 'b'"),
         (WIDE + "2024-03-20 00:00:00,1,inf,3,4\n", {}, "'inf' in column 'b'"),
         (WIDE + "2024-03-20 00:00:00,1,2\n", {}, "Expected 5 columns"),

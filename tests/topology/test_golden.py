@@ -13,18 +13,25 @@ from zgc_lightning.topology import Topology, persistence_image, render, zigzag_d
 
 
 def expected(case):
-    return [sorted([birth, death] for birth, death, count in case[h] for _ in range(count)) for h in ("h0", "h1")]
+    return [
+        sorted([birth, death] for birth, death, count in case[h] for _ in range(count)) for h in ("h0", "h1")
+    ]
 
 
 def test_pems08(golden, real_data):
     images = np.load(golden / "pems08_images.npz")
     cases = json.loads((golden / "pems08_diagrams.json").read_text())
-    diagrams = {at: PeMSDataModule(topology=Topology(threshold=at)).diagrams for at in {case['threshold'] for case in cases}}
+    diagrams = {
+        at: PeMSDataModule(topology=Topology(threshold=at)).diagrams
+        for at in {case["threshold"] for case in cases}
+    }
     drawn = 0
     for case in cases:
         tables = diagrams[case["threshold"]][case["start"]]
         assert [points(table) for table in tables] == expected(case)
-        if f"start{case['start']}_h0" in images and case["threshold"] == (0.5 if case["start"] == 200 else 0.3):
+        if f"start{case['start']}_h0" in images and case["threshold"] == (
+            0.5 if case["start"] == 200 else 0.3
+        ):
             both = render(torch.tensor(tables[None]), 12, Topology(dimensions=[0, 1]))[0]
             np.testing.assert_allclose(both, [images[f"start{case['start']}_h{h}"] for h in "01"], atol=1e-5)
             drawn += 2
@@ -36,7 +43,9 @@ def test_tokens(golden, real_data):
     modules = {name: TokenDataModule(name) for name in TOKENS}
     for case in json.loads((golden / "token_diagrams.json").read_text()):
         data, start = modules[case["token"]], case["start"]
-        graphs = [read_day(real_data / "tokens" / name).edge_index for name in data.day_files[start : start + 7]]
+        graphs = [
+            read_day(real_data / "tokens" / name).edge_index for name in data.day_files[start : start + 7]
+        ]
         diagrams = zigzag_diagrams(graphs, 100)
         assert [diagram.tolist() for diagram in diagrams] == expected(case)
         row = start - (data.series.times[0] - pd.Timestamp(data.token.start)).days

@@ -71,7 +71,11 @@ def test_orthogonalise_keeps_the_singular_vectors():
 
 @pytest.mark.parametrize("name", ["muon", "adamw", "adam", "rmsprop"])
 def test_optimisers_fit_a_linear_map(name):
-    layer, truth, x = torch.nn.Linear(16, 16), torch.nn.Linear(16, 16).requires_grad_(False), torch.randn(64, 16)
+    layer, truth, x = (
+        torch.nn.Linear(16, 16),
+        torch.nn.Linear(16, 16).requires_grad_(False),
+        torch.randn(64, 16),
+    )
     settings = Optimiser(name, 0.05)
     optimiser = settings.build(layer)
     scheduler = settings.scheduler(optimiser, 200)["scheduler"]
