@@ -1,4 +1,4 @@
-# The published Z-GCNET on PeMSD8, with a recipe that needs 8 epochs instead of 300.
+# The published Z-GCNET on PeMSD8, with a recipe that needs 4 epochs instead of 300.
 data:
   class_path: datamodules.pems.PeMSDataModule
   init_args:
@@ -16,4 +16,4 @@ model:
     weight_decay: 0.05
     schedule: linear
 trainer:
-  max_epochs: 8
+  max_epochs: 4

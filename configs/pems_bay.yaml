@@ -17,4 +17,4 @@ model:
     weight_decay: 0.05
     schedule: linear
 trainer:
-  max_epochs: 8
+  max_epochs: 4

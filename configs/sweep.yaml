@@ -15,4 +15,4 @@ parameters:
   model.options.hidden_size:
     values: [16, 32, 64]
   data.topology.threshold:
-    values: [null, 0.1, 0.5]
+    values: [0.1, 0.3, 0.5]

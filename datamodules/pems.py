@@ -68,6 +68,8 @@ class PeMSDataModule(GraphDataModule):
         weights: Every road weighs 1, or the Gaussian kernel of its length.
     """
 
+    name: str
+
     def __init__(
         self,
         name: Literal["pems03", "pems04", "pems07", "pems08"] = "pems08",

@@ -5,7 +5,6 @@ import zipfile
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from zgc_lightning import Graph, GraphDataModule, GraphSeries, ZgcError, files, limits
@@ -50,6 +49,8 @@ class SpeedDataModule(GraphDataModule):
         name: The benchmark.
         val_share: The share of the steps that validate.
     """
+
+    name: str
 
     def __init__(
         self, name: Literal["metr-la", "pems-bay"] = "metr-la", val_share: float = 0.1, **kwargs: Any
@@ -99,5 +100,5 @@ class SpeedDataModule(GraphDataModule):
             limits.require_at_most(
                 group["block0_values"].size, limits.READINGS, "readings", "The real file has far fewer"
             )
-            times = pd.DatetimeIndex(np.asarray(group["axis1"], "datetime64[ns]"))
+            times = pd.DatetimeIndex(group["axis1"][:].astype("datetime64[ns]"))
             return pd.DataFrame(group["block0_values"][:], times, group["axis0"][:].astype(str))

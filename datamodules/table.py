@@ -63,7 +63,8 @@ class TableDataModule(GraphDataModule):
             dict.fromkeys(self.inputs + (self.targets or []) + (self.topology.features or []))
         )
         readings = to_readings([read_table(path) for path in expand(self.readings)], self.form, wanted)
-        graph = snapshots = None
+        graph: Any = None
+        snapshots = None
         if self.graph:
             reader = GraphReader(
                 readings.sensors,

@@ -93,7 +93,8 @@ def token_series(
         days, graphs = days[shared], graphs[shared]
         if days.empty:
             raise ZgcError(
-                f"The prices, from {closes.index[0]:%F} to {closes.index[-1]:%F}, share no day with the networks."
+                f"The prices, from {closes.index[0]:%F} to {closes.index[-1]:%F}, share no day with the "
+                "networks."
             )
     values = np.zeros((len(days), len(ids), 2))
     for day, graph in zip(values, graphs, strict=True):

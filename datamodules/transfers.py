@@ -55,7 +55,7 @@ class TransferDataModule(GraphDataModule):
     ) -> None:
         super().__init__(window=window, horizon=horizon, **kwargs)
         require_positive(addresses=addresses)
-        self.transfers, self.prices, self.addresses, self.weight = (transfers, prices, addresses, weight)
+        self.transfers, self.prices, self.addresses, self.weight = transfers, prices, addresses, weight
         self.inputs = self.inputs or ["degree"]
 
     def load(self) -> GraphSeries:
@@ -68,7 +68,8 @@ class TransferDataModule(GraphDataModule):
             rows = rows[rows["day"].between(closes.index[0], closes.index[-1])]
         if rows.empty:
             raise ZgcError(
-                f"{self.transfers} has no transfers between two addresses{' on the days of the prices' * bool(self.prices)}."
+                f"{self.transfers} has no transfers between two "
+                f"addresses{' on the days of the prices' * bool(self.prices)}."
             )
         days = pd.date_range(rows["day"].min(), rows["day"].max(), freq="D")
         require_room(len(days), self.addresses)

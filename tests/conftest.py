@@ -25,6 +25,7 @@ def isolated(tmp_path, monkeypatch):
     monkeypatch.setenv("ZGC_CACHE_DIR", str(tmp_path / "cache"))
     monkeypatch.setenv("ZGC_MIRROR", "http://127.0.0.1:1")
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.delenv("WANDB_SERVICE", raising=False)  # a child process must start its own
     torch.manual_seed(0)
 
 

@@ -12,9 +12,9 @@ from zgc_lightning import GraphDataModule, GraphSeries, runs
 from zgc_lightning.cli.main import main
 
 ROOT = Path(__file__).parents[1]
-QUICK = "--trainer.max_epochs=1 --trainer.limit_train_batches=2 --trainer.logger=false".split()
-TINY = "--config=configs/demo.yaml --data.days=2 --data.rows=2 --data.columns=3".split()
-TINY += "--model.options.hidden_size=4 --model.options.layers=1 --data.topology.image_size=31".split()
+QUICK = ["--trainer.max_epochs=1", "--trainer.limit_train_batches=2", "--trainer.logger=false"]
+TINY = ["--config=configs/demo.yaml", "--data.days=2", "--data.rows=2", "--data.columns=3"]
+TINY += ["--model.options.hidden_size=4", "--model.options.layers=1", "--data.topology.image_size=31"]
 ZGC = [sys.executable, "-m", "zgc_lightning"]
 
 

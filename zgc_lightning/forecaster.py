@@ -1,10 +1,12 @@
 """The one LightningModule: loss, scores and optimiser, for every network."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any, Literal
 
 import torch
 from lightning import LightningModule
+from lightning.pytorch.trainer.states import TrainerFn
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -22,7 +24,12 @@ from zgc_lightning.training.optimisers import Optimiser
 from zgc_lightning.training.scaler import Scaling
 
 Option = bool | int | float | str | list[int] | None
-LOSSES = {
+SPLIT_OF: dict[Any, str] = {
+    TrainerFn.FITTING: "training",
+    TrainerFn.VALIDATING: "validation",
+    TrainerFn.TESTING: "test",
+}
+LOSSES: dict[str, Callable[..., Tensor]] = {
     "mae": functional.l1_loss,
     "mse": functional.mse_loss,
     "huber": partial(functional.smooth_l1_loss, beta=0.1),
@@ -197,9 +204,10 @@ class Forecaster(LightningModule):
     def _require_finite(self, value: Tensor, what: str) -> None:
         if not value.isfinite():
             raise ZgcError(
-                f"The {what} turned {value.item()} in epoch {self.current_epoch + 1}: the weights diverged or a "
-                "reading is out of range. Earlier checkpoints are kept. Lower model.optimiser.learning_rate, "
-                "or set trainer.gradient_clip_val or trainer.precision 32-true."
+                f"The {what} turned {value.item()} in epoch {self.current_epoch + 1}: the weights diverged "
+                "or a reading is out of range. Earlier checkpoints are kept. Lower "
+                "model.optimiser.learning_rate, or set trainer.gradient_clip_val or trainer.precision "
+                "32-true."
             )
 
     def _arguments(self) -> dict[str, Any]:
@@ -218,10 +226,7 @@ class Forecaster(LightningModule):
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         """Refuse a checkpoint that does not fit the data or the settings."""
-        split = {"fit": "training", "validate": "validation", "test": "test"}[
-            str(self.trainer.state.fn.value)
-        ]  # type: ignore[union-attr]
-        self.require_fit(checkpoint["zgc"], self.data, split)
+        self.require_fit(checkpoint["zgc"], self.data, SPLIT_OF[self.trainer.state.fn])
         self.fit_record, self.typical = checkpoint["zgc"]["fit"], checkpoint["zgc"]["typical"]
 
     def require_fit(self, saved: dict[str, Any], data: GraphDataModule, split: str) -> None:
@@ -237,7 +242,8 @@ class Forecaster(LightningModule):
             found += differences(saved["fit"]["settings"], self.fit_record["settings"])
         if found := found or provenance.unfit_rows(saved["fit"], data, split):
             raise ZgcError(
-                f"The checkpoint does not fit: {'; '.join(found[:6])}. Use the run's own data and settings, or start a new fit."
+                f"The checkpoint does not fit: {'; '.join(found[:6])}. "
+                "Use the run's own data and settings, or start a new fit."
             )
 
     @classmethod
@@ -251,8 +257,8 @@ class Forecaster(LightningModule):
         name = saved["arguments"]["network"]
         if name != network and name not in registry.registered():
             raise ZgcError(
-                f"{checkpoint_path} names the network {name!r}, which is not registered. Install its plugin, or keep "
-                "the checkpoint beside the config.yaml of its run."
+                f"{checkpoint_path} names the network {name!r}, which is not registered. Install its "
+                "plugin, or keep the checkpoint beside the config.yaml of its run."
             )
         forecaster = cls(**saved["arguments"])
         forecaster.build(Schema.from_plain(saved["schema"]))

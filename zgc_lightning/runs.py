@@ -73,8 +73,8 @@ def find_checkpoint(
         if run is None:
             which = " with this network and data" if wanted else ""
             raise ZgcError(
-                f"There is no run{which} in {root.absolute()} that has a checkpoint. Run `zgc fit --config ...` "
-                "first, or give --ckpt_path a run folder or a file."
+                f"There is no run{which} in {root.absolute()} that has a checkpoint. Run `zgc fit --config "
+                "...` first, or give --ckpt_path a run folder or a file."
             )
         path = run.checkpoint(str(name))
     elif path.is_dir():

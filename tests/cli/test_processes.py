@@ -8,7 +8,9 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
+from subprocess import PIPE
 
 import pytest
 import torch
@@ -22,13 +24,15 @@ LONG = [*TINY, "--trainer.max_epochs=40", "--trainer.limit_train_batches=2"]
 
 def start(*args):
     """A fit in its own process, once it has finished an epoch."""
-    fit = subprocess.Popen([*ZGC, "fit", *args], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    hear_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
+    fit = subprocess.Popen([*ZGC, "fit", *args], stdout=PIPE, stderr=PIPE, text=True, preexec_fn=hear_ctrl_c)
     assert any(line.startswith("epoch") for line in fit.stdout), fit.stderr.read()
     return fit
 
 
 def test_help_loads_no_heavy_library():
-    code = "import sys; from zgc_lightning.cli.main import main\ntry: main(['--help'])\nfinally: print(*sys.modules)"
+    code = "import sys; from zgc_lightning.cli.main import main\n"
+    code += "try: main(['--help'])\nfinally: print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "predict" in loaded
     assert not {"torch", "lightning", "pandas"} & set(loaded)

@@ -23,7 +23,8 @@ def scores(run):
 
 
 def test_fit_and_test_beat_the_last_value_and_fill_the_run_folder(capsys):
-    run = zgc("fit", *TINY, "--data.days=6", "--model.options.hidden_size=16", "--trainer.max_epochs=6")
+    larger = "--data.days=6", "--model.options.hidden_size=16", "--trainer.max_epochs=6"
+    run = zgc("fit", *TINY, *larger, "--trainer.precision=32-true")
     zgc("test", "--ckpt_path", "best")
     assert run.name in capsys.readouterr().out.split("Scoring")[1]
     assert {"config.yaml", "best.ckpt", "last.ckpt", "metrics.csv"} <= {path.name for path in run.iterdir()}

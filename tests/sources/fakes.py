@@ -120,7 +120,8 @@ def caltrans(altered=False):
     for step, (time, row) in enumerate(zip(times, values((588, 4), altered), strict=True)):
         for lanes, ((station, kind), flow) in enumerate(zip(stations.items(), row, strict=True)):
             observed = 0 if (step, station) == (7, 400001) else 100
-            line = f"{time:%m/%d/%Y %H:%M:%S},{station},4,101,N,{kind},.4,30,{observed},{flow},.0123,{'' if step == 9 else 65}"
+            line = f"{time:%m/%d/%Y %H:%M:%S},{station},4,101,N,{kind},.4,30,{observed},{flow},.0123,"
+            line += "" if step == 9 else "65"
             days[time.day].append(line + ",10,5,.01,60,1" * (1 + lanes))
     Path("d04_text_station_5min_2023_11_05.txt").write_text("\n".join(days[5]))
     Path("d04_text_station_5min_2023_11_06.txt.gz").write_bytes(gzip.compress("\n".join(days[6]).encode()))

@@ -98,8 +98,8 @@ def test_the_real_tokens(real_data, mirror, monkeypatch, tmp_path, name, windows
     assert (published[..., 0] != data.series.values[..., 0]).sum() <= 2
 
 
-@pytest.mark.parametrize(("weight", "second_day"), [("count", 0.5), ("volume", 2)])
-def test_transfers_keep_the_addresses_most_active_in_training(weight, second_day):
+@pytest.mark.parametrize(("weight", "days"), [("count", (1, 0.5)), ("volume", (0.5, 1))])
+def test_transfers_keep_the_addresses_most_active_in_training(weight, days):
     big, day = "0" * 77, 86400
     rows = [
         ("0xAA", "0xbb", 0, 1),
@@ -113,7 +113,7 @@ def test_transfers_keep_the_addresses_most_active_in_training(weight, second_day
     )
     series = TransferDataModule("list.txt", addresses=2, weight=weight).load()
     assert (series.node_ids, len(series)) == (["0xaa", "0xbb"], 10)
-    assert [edges(graph) for graph in series.snapshots[:3]] == [{(0, 1): 1}, {(0, 1): second_day}, {}]
+    assert [edges(graph) for graph in series.snapshots[:3]] == [{(0, 1): days[0]}, {(0, 1): days[1]}, {}]
 
     Path("prices.csv").write_text("Date,Close\n2017-07-15,3\n2017-07-14,2\n2017-07-16,5\n")
     assert TransferDataModule("list.txt", "prices.csv").load().target.ravel().tolist() == [2, 3]

@@ -29,7 +29,8 @@ def compare(args: list[str]) -> None:
         "--variant",
         action="append",
         metavar="NAME=FLAGS",
-        help="as in 'wide=--model.options.hidden_size=128'; repeat it. The default compares the true image, shuffled images and no gate",
+        help="as in 'wide=--model.options.hidden_size=128'; repeat it. "
+        "The default compares the true image, shuffled images and no gate",
     )
     parser.add_argument(
         "--test", action="store_true", help="score the test span too, once the recipe is fixed"

@@ -62,7 +62,8 @@ def predict(args: list[str]) -> None:
     else:
         output.write_table(table, given.output)
         print(
-            f"Wrote {len(table):,} rows, from {table['time'].min()} to {table['time'].max()}, to {given.output}",
+            f"Wrote {len(table):,} rows, from {table['time'].min()} to {table['time'].max()}, to "
+            f"{given.output}",
             file=sys.stderr,
         )
 

@@ -20,9 +20,10 @@ from zgc_lightning import runs
 from zgc_lightning.cli import hardware, plugins, tracking
 from zgc_lightning.cli.callbacks import Patience, Recorder
 from zgc_lightning.data.module import GraphDataModule
+from zgc_lightning.data.schema import Schema
 from zgc_lightning.errors import ZgcError
 from zgc_lightning.forecaster import Forecaster
-from zgc_lightning.training.checkpoints import CheckpointFiles
+from zgc_lightning.training import checkpoints
 
 SCORING = ["--trainer.precision=32-true", "--trainer.accelerator=auto", "--trainer.strategy=auto"]
 SCORING += ["--trainer.devices=1", "--trainer.num_nodes=1", "--trainer.limit_val_batches=null"]
@@ -83,6 +84,8 @@ class ZgcCLI(LightningCLI):
             auto_configure_optimizers=False,
             load_from_checkpoint_support=False,
         )
+        if self.checkpoint:
+            self.datamodule.fitted = Schema.from_plain(checkpoints.read(self.checkpoint)["zgc"]["schema"])
 
     def add_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
         """The options that are not those of the model, the data or the trainer."""
@@ -169,7 +172,7 @@ class ZgcCLI(LightningCLI):
         options["precision"] = options["precision"] or (
             hardware.precision(options["accelerator"]) if fitting else "32-true"
         )
-        options["plugins"] = [*_listed(options["plugins"]), CheckpointFiles()]
+        options["plugins"] = [*_listed(options["plugins"]), checkpoints.CheckpointFiles()]
         if options["logger"] in (None, True):
             logs = fitting or (self.command == "test" and self.run.config.is_file())
             options["logger"] = logs and tracking.logger(self.run, self.config.as_dict() if fitting else None)

@@ -34,7 +34,8 @@ def fit(args: list[str]) -> Run:
             advice = "No epoch was finished, so there is nothing to resume: run the same command again."
         if cli.trainer.is_global_zero:
             print(f"zgc: stopped. {advice}", file=sys.stderr)
-        raise SystemExit(getattr(stop, "code", None) or 130) from None
+        by_keyboard = isinstance(stop.__context__, KeyboardInterrupt)  # Lightning exits with 1 for it
+        raise SystemExit(130 if by_keyboard else getattr(stop, "code", None) or 130) from None
     if cli.run.config.is_file():
         _say(cli, f"Saved in {cli.run.folder}. Next: zgc test --ckpt_path best")
         if isinstance(cli.trainer.logger, tracking.RunLogger) and any(cli.run.folder.glob("wandb/offline-*")):

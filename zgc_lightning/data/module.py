@@ -70,6 +70,7 @@ class GraphDataModule(LightningDataModule):
         self.noise_variance, self.noise_share = noise_variance, noise_share
         self.shuffle_images = shuffle_images
         self.file_format: dict[str, dict[str, Any]] = {}
+        self.fitted: Schema | None = None  # a checkpoint's, whose derived graph holds for later data too
 
     def download(self) -> None:
         """Fetch the source's files if they are missing. It runs once on each machine."""
@@ -109,8 +110,9 @@ class GraphDataModule(LightningDataModule):
         for name, span in spans.items():
             if span.stop - span.start < needed:
                 raise ZgcError(
-                    f"The {name} span has {span.stop - span.start} of the {steps} steps, but one window with its "
-                    f"targets takes {needed}. Give more data, or lower --data.window or --data.horizon."
+                    f"The {name} span has {span.stop - span.start} of the {steps} steps, but one window "
+                    f"with its targets takes {needed}. Give more data, or lower --data.window or "
+                    "--data.horizon."
                 )
         return spans
 
@@ -126,6 +128,8 @@ class GraphDataModule(LightningDataModule):
         targets = (self.targets or inputs) if series.target is None else [series.target_name]
         if series.graph is not None:
             graph = series.graph
+        elif self.fitted and self.fitted.node_ids == series.node_ids:
+            graph = Graph(self.fitted.edge_index.numpy(), self.fitted.edge_weight.numpy())
         elif series.snapshots is not None:
             graph = Graph.mean(series.snapshots[training])
         else:

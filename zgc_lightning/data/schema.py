@@ -1,6 +1,6 @@
 """What a model must know about its data: all that `predict` needs, in plain values."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import torch
@@ -57,7 +57,7 @@ class Schema:
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> "Schema":
         """The inverse of `to_plain`."""
-        return cls(**plain | {"topology": Topology(**plain["topology"])})
+        return replace(cls(**plain), topology=Topology(**plain["topology"]))
 
     def comparable(self, with_topology: bool) -> dict[str, Any]:
         """The settings that a checkpoint and its data must share."""

@@ -27,7 +27,8 @@ class ZigzagGate(nn.Module):
         super().__init__()
         if shape.image_size < SMALLEST_IMAGE:
             raise ZgcError(
-                f"topology.image_size must be {SMALLEST_IMAGE} or more for the gate's CNN, not {shape.image_size}."
+                f"topology.image_size must be {SMALLEST_IMAGE} or more for the gate's CNN, not "
+                f"{shape.image_size}."
             )
         self.first = nn.Conv2d(shape.image_channels, FILTERS * len(sizes), 3, stride=2)
         self.second = nn.ModuleList(nn.Conv2d(FILTERS, size, 3, stride=2) for size in sizes)

@@ -52,8 +52,9 @@ class STGCN(nn.Module):
         remaining = shape.window - 2 * blocks * (kernel_size - 1)
         if remaining < 1:
             raise ZgcError(
-                f"{blocks} blocks with kernel_size {kernel_size} need a window of {shape.window - remaining + 1} "
-                f"steps, not {shape.window}. Lower either, or raise --data.window."
+                f"{blocks} blocks with kernel_size {kernel_size} need a window of "
+                f"{shape.window - remaining + 1} steps, not {shape.window}. Lower either, or raise "
+                "--data.window."
             )
         chebyshev = convolution == "chebyshev"
         graphs = (

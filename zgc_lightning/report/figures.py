@@ -96,7 +96,7 @@ def topology(
 ) -> Figure:
     """Some of a window's graphs, its barcode, and one channel of its image."""
     figure = Figure((10, 6.2), layout="constrained")
-    top, bottom = figure.subfigures(2, height_ratios=[2.6, 3.6])
+    top, bottom = figure.subfigures(2, height_ratios=[2.6, 3.6], squeeze=False)[:, 0]
     edges = np.unique(np.concatenate(graphs, axis=1), axis=1)
     places = _layout(edges, num_nodes)
     steps = np.unique(np.linspace(0, len(graphs) - 1, 4).round().astype(int))

@@ -114,7 +114,7 @@ def _forecasts(model: Forecaster, data: GraphDataModule, names: np.ndarray, rank
         pd.RangeIndex(len(data.series)) if data.series.times is None else data.series.times.tz_localize(None)
     )
     titles = [names[node][:60] + f" ({rank})" * (len(names) > 1) for node, rank in chosen.items()]
-    caption = f"{model.schema.targets[0]} at the start of the test span. A new forecast starts every {horizon} steps."
+    caption = f"{model.schema.targets[0]} at the start of the test span, forecast anew every {horizon} steps."
     return Section(
         "Forecasts against readings", caption, figures.forecasts(times[rows], titles, series[0], series[1:])
     )
@@ -130,7 +130,8 @@ def _topology(data: GraphDataModule) -> Section:
     image = data.windows.inputs(torch.tensor([start + data.window], device=data.windows.x.device)).image
     assert image is not None
     when = f"step {start}" if data.series.times is None else data.series.times[start]
-    caption = f"The test window with the most varied barcode, from {when}. The image is of H{max(data.topology.dimensions)}."
+    drawn = max(data.topology.dimensions)
+    caption = f"The test window with the most varied barcode, from {when}. The image is of H{drawn}."
     return Section(
         "Graphs, barcode and image",
         caption,

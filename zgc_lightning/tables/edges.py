@@ -37,8 +37,9 @@ def split_ends(
     known = (index >= 0).all(0)
     if not known.all() and not (skip_unknown and known.any()):
         raise ZgcError(
-            f"{table.attrs['name']} names sensors that the readings lack: {some(pd.unique(names[index < 0]))}. "
-            f"Ids must be written as in the readings ({some(ids, 3)}). Mend them, or delete those rows."
+            f"{table.attrs['name']} names sensors that the readings lack: "
+            f"{some(pd.unique(names[index < 0]))}. Ids must be written as in the readings ({some(ids, 3)}). "
+            "Mend them, or delete those rows."
         )
     return index[:, known], table.drop(columns=ends)[known]
 

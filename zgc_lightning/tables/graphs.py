@@ -93,8 +93,9 @@ class GraphReader:
         )
         if rest.shape[1] > 3 and None in (find_column(rest, SOURCES), find_column(rest, TARGETS)):
             raise ZgcError(
-                f"{table.attrs['name']} is no graph of these {len(self.ids)} sensors. Give the columns from, to and weight or "
-                "distance; or sensor, latitude and longitude; or a matrix with a row and a column for each sensor."
+                f"{table.attrs['name']} is no graph of these {len(self.ids)} sensors. Give the columns "
+                "from, to and weight or distance; or sensor, latitude and longitude; or a matrix with a "
+                "row and a column for each sensor."
             )
         return self._edges(rest) if time_cells is None else self._dated(time_cells, rest)
 
@@ -114,7 +115,8 @@ class GraphReader:
                     return index, edge_values(rest[[column]], self.form)
         if self.values is None or rest.shape[1] > 1:
             raise ZgcError(
-                f"{table.attrs['name']} does not say what its values are. Name a column weight or distance. Or: {ASK}"
+                f"{table.attrs['name']} does not say what its values are. Name a column weight or distance. "
+                f"Or: {ASK}"
             )
         return index, edge_values(rest, self.form)
 
@@ -152,7 +154,8 @@ class GraphReader:
     def _unlabelled_matrix(self, table: pd.DataFrame) -> Graph:
         if not self.ordered:
             raise ZgcError(
-                f"{table.attrs['name']} has no ids, and long readings have no order of sensors. Add a header of ids."
+                f"{table.attrs['name']} has no ids, and long readings have no order of sensors. "
+                "Add a header of ids."
             )
         return self._from_matrix(table)
 
@@ -173,6 +176,7 @@ class GraphReader:
         rows = listed.get_indexer(self.ids)
         if (rows < 0).any():
             raise ZgcError(
-                f"{table.attrs['name']} has no row for {some(np.array(self.ids)[rows < 0])}. Add one for each sensor."
+                f"{table.attrs['name']} has no row for {some(np.array(self.ids)[rows < 0])}. "
+                "Add one for each sensor."
             )
         return table.iloc[rows]

@@ -77,4 +77,5 @@ def _decimal_mark(text: pa.ChunkedArray, table: pd.DataFrame, form: TableFormat)
 
 def _where(table: pd.DataFrame, position: int | np.integer) -> str:
     column, row = divmod(int(position), len(table))
-    return f"{table.attrs.get('name')}: {str(table.iat[row, column])[:40]!r} in column {table.columns[column]!r}, data row {row + 1},"
+    cell = str(table.iat[row, column])[:40]
+    return f"{table.attrs.get('name')}: {cell!r} in column {table.columns[column]!r}, data row {row + 1},"

@@ -85,8 +85,9 @@ def to_readings(
         if len(lost := np.flatnonzero(values.ravel()[positions] != known)):
             step, sensor, _ = np.unravel_index(positions[lost[0]], shape)
             raise ZgcError(
-                f"Sensor {sensors[sensor]!r} has both {known[lost[0]]:g} and {values.ravel()[positions[lost[0]]]:g} at "
-                f"{grid[step]} ({len(lost):,} conflicts in all). Keep one row. If the clocks went back then, set "
+                f"Sensor {sensors[sensor]!r} has both {known[lost[0]]:g} and "
+                f"{values.ravel()[positions[lost[0]]]:g} at {grid[step]} ({len(lost):,} conflicts in all). "
+                "Keep one row. If the clocks went back then, set "
                 f"--data.timezone.{LONG_HINT if names is None else ''}"
             )
     return Readings(values, grid, sensors.tolist(), names)
@@ -99,7 +100,8 @@ def _split(table: pd.DataFrame, form: TableFormat, features: Sequence[str] | Non
         rest = table  # a row of NaN in a DataFrame is a step with no readings
     elif time_cells is None and len(filled) and filled.index[-1] - filled.index[0] >= len(filled):
         raise ZgcError(
-            f"{name} has no time column, so its empty rows may or may not be steps. Delete them, or write NaN in them."
+            f"{name} has no time column, so its empty rows may or may not be steps. "
+            "Delete them, or write NaN in them."
         )
     column = find_column(rest, [form.sensor_column] if form.sensor_column else SENSOR_NAMES)
     if column is None and form.sensor_column:

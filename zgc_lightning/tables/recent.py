@@ -43,7 +43,7 @@ class RecentReader:
                 str(getattr(form, name)).casefold() in map(str.casefold, table.columns) for table in tables
             ):
                 setattr(form, name, None)
-        form = replace(form, **{"timezone": schema.timezone, "frequency": schema.frequency} | options)
+        form = replace(replace(form, timezone=schema.timezone, frequency=schema.frequency), **options)
         if schema.frequency is None:  # fitted without times: the rows are steps, under any dates
             dated = split_times(tables[0], form)[0] is not None
             form = form if dated else replace(form, start="2000-01-01", frequency="D")
@@ -82,7 +82,8 @@ class RecentReader:
         if filled.sum() > 1 and np.diff(np.flatnonzero(filled)).min() > 1:
             step = usual_step(readings.times[filled]).freqstr
             raise ZgcError(
-                f"The readings come every {step}, but the model was fitted on steps of {self.schema.frequency}."
+                f"The readings come every {step}, but the model was fitted on steps of "
+                f"{self.schema.frequency}."
             )
 
     def _snapshots(
@@ -107,7 +108,8 @@ class RecentReader:
         schema = self.schema
         if unknown := sorted(set(series.node_ids) - set(schema.node_ids)):
             raise ZgcError(
-                f"The model does not know the sensors {some(unknown)}. Leave them out, or fit again with them."
+                f"The model does not know the sensors {some(unknown)}. "
+                "Leave them out, or fit again with them."
             )
         if absent := sorted(set(schema.node_ids) - set(series.node_ids)):
             raise ZgcError(
@@ -127,7 +129,8 @@ class RecentReader:
         steps = np.flatnonzero(known.any(1)).max(initial=-1) + 1
         if steps < schema.window:
             raise ZgcError(
-                f"The readings span {steps} steps, but a forecast needs the last {schema.window}. Give earlier rows too."
+                f"The readings span {steps} steps, but a forecast needs the last {schema.window}. "
+                "Give earlier rows too."
             )
         if not known.any(0).all():
             silent = np.array(series.node_ids)[~known.any(0)]

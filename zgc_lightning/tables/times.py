@@ -44,9 +44,7 @@ def parse_times(cells: pd.Series, form: TableFormat) -> pd.DatetimeIndex:
     text = pd.Series(distinct)
     if text.str.fullmatch(r"1\d{9}(\d{3})?").all():
         unit = "s" if len(text[0]) == 10 else "ms"
-        return pd.DatetimeIndex(pd.to_datetime(text.astype("int64"), unit=unit, utc=True)).as_unit("us")[
-            codes
-        ]
+        return pd.to_datetime(pd.Index(text.astype("int64")), unit=unit, utc=True).as_unit("us")[codes]
     dated = text.str.contains(HAS_DATE) & ~text.str.fullmatch(r"\d{5}(?:[.,]\d+)?")
     iso, zoned = _year_first(text, form).where(dated), text.str.contains(OFFSET)
     if zoned.any() and not zoned[dated].all():
@@ -84,7 +82,8 @@ def _year_first(text: pd.Series, form: TableFormat) -> pd.Series:
         )
     elif form.day_first is None and (unclear := first.astype(int) != second.astype(int)).any():
         raise ZgcError(
-            f"In {text[unclear.idxmax()]!r}, either number may be the day. Set --data.day_first to true or false."
+            f"In {text[unclear.idxmax()]!r}, either number may be the day. "
+            "Set --data.day_first to true or false."
         )
     day, month = (first, second) if form.day_first else (second, first)
     year = year.where(year.str.len() == 4, np.where(year < "70", "20", "19") + year)

@@ -41,8 +41,9 @@ def _chronological(rows: np.ndarray, times: pd.DatetimeIndex, repeats: np.ndarra
     rising, falling = (steps > 0).sum(), (steps < 0).sum()
     if min(rising, falling) > 0.1 * max(rising, falling):
         raise ZgcError(
-            f"{times[rows[repeats[rows]][0]]} comes twice when the clocks go back, and the rows are in no order that "
-            "tells which is meant. Keep the rows in the order of recording, or write times with UTC offsets."
+            f"{times[rows[repeats[rows]][0]]} comes twice when the clocks go back, and the rows are in no "
+            "order that tells which is meant. Keep the rows in the order of recording, or write times with "
+            "UTC offsets."
         )
     return rows[repeats[rows]][:: -1 if falling > rising else 1]
 

@@ -31,7 +31,7 @@ def add_image(target: np.ndarray, row: int, left: np.ndarray, left_row: int, rig
     for word in range(left.shape[1]):
         remaining = left[left_row, word]
         while remaining:
-            add(target, row, right, 64 * word + trailing_zeros(remaining))
+            add(target, row, right, 64 * word + trailing_zeros(remaining))  # type: ignore[call-arg]
             remaining &= remaining - 1
 
 
@@ -44,7 +44,7 @@ def insert(echelon: np.ndarray, is_pivot: np.ndarray) -> bool:
     scratch = len(echelon) - 1
     for word in range(echelon.shape[1] - 1, -1, -1):
         while echelon[scratch, word]:
-            pivot = 64 * word + 63 - leading_zeros(echelon[scratch, word])
+            pivot = 64 * word + 63 - leading_zeros(echelon[scratch, word])  # type: ignore[call-arg]
             is_new = not is_pivot[pivot]
             for lower in range(word + 1):
                 if is_new:

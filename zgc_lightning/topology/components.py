@@ -16,7 +16,7 @@ def component_bars(offsets: np.ndarray, keys: np.ndarray, num_nodes: int) -> np.
     """The closed ranges of complexes, `(bars, 2)`, on which each H0 class lives."""
     steps = len(offsets) - 1
     bars = [(0, 2 * steps - 2)]
-    bridges = [(0, 0) for _ in range(0)]  # (edge, birth), oldest first
+    bridges = [(np.int64(0), 0) for _ in range(0)]  # (edge, birth), oldest first
     vanished = np.arange(1, num_nodes)  # before the first step, a star holds all nodes together
     for step in range(steps):
         graph = keys[offsets[step] : offsets[step + 1]]

@@ -59,7 +59,7 @@ def window_diagrams(
     starts = range(0, num_steps - window + 1, chunk)
     chunks = [chunk_diagrams(0)]  # alone, so that a graph past the limits is refused only once
     if len(starts) > 1:
-        with ThreadPoolExecutor(config.NUMBA_NUM_THREADS) as pool:
+        with ThreadPoolExecutor(config.NUMBA_NUM_THREADS) as pool:  # type: ignore[attr-defined]
             chunks += pool.map(chunk_diagrams, starts[1:])
     most = max(points.shape[1] for both in chunks for points in both)
     diagrams = np.zeros((num_steps - window + 1, 2, most, 3), np.int32)

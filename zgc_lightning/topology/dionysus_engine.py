@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from types import ModuleType
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +20,8 @@ def barcodes(snapshots: Snapshots) -> list[np.ndarray]:
     filtration = dionysus.Filtration([list(simplex) for simplex in times])
     _, diagrams, _ = dionysus.zigzag_homology_persistence(filtration, list(times.values()))
     end = 2 * len(snapshots) - 1
-    bars = [[(p.birth, min(p.death, end) - 1) for p in diagram] for diagram in [*diagrams, [], []][:2]]
+    both: list[Any] = [*diagrams, [], []][:2]
+    bars = [[(point.birth, min(point.death, end) - 1) for point in diagram] for diagram in both]
     return [np.array(rows, np.int64).reshape(-1, 2) for rows in bars]
 
 

@@ -1,11 +1,13 @@
 """Compiled operations on edge keys (see `snapshots.edge_keys`)."""
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
-kernel = njit(cache=True, nogil=True)
+kernel: Any = njit(cache=True, nogil=True)
 # For helpers that allocate nothing. Counting references to their arrays would cost more than their work.
-helper = njit(cache=True, nogil=True, _nrt=False, forceinline=True)
+helper: Any = njit(cache=True, nogil=True, _nrt=False, forceinline=True)  # type: ignore[call-overload]
 
 
 @helper

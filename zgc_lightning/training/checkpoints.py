@@ -22,8 +22,8 @@ def read(path: str | Path) -> dict[str, Any]:
             version = int(checkpoint["zgc"]["format"])
         except Exception:  # a damaged archive or pickle can raise nearly anything
             raise ZgcError(
-                f"{path} is not a zgc checkpoint: it is damaged, or holds more than tensors and plain values. "
-                "Use the best.ckpt or last.ckpt of a run."
+                f"{path} is not a zgc checkpoint: it is damaged, or holds more than tensors and plain "
+                "values. Use the best.ckpt or last.ckpt of a run."
             ) from None
     if version != FORMAT:
         raise ZgcError(f"{path} has format {version}, and this zgc reads format {FORMAT}. Upgrade zgc.")

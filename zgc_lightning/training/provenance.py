@@ -13,7 +13,7 @@ def describe_fit(data: GraphDataModule, optimiser: Optimiser, loss: str) -> dict
     """The rows that a fit sees, and the settings that a resumed fit must keep."""
     seen, times = data.spans["validation"].stop, data.series.times
     settings = {f"optimiser.{name}": value for name, value in asdict(optimiser).items()}
-    names = "batch_size", "noise_variance", "noise_share", "shuffle_images"
+    names = "batch_size", "neighbours", "noise_variance", "noise_share", "shuffle_images"
     return {
         "seen_steps": seen,
         "seen_until": None if times is None else times[seen - 1].isoformat(),
@@ -37,11 +37,7 @@ def unfit_rows(fit: dict[str, Any], data: GraphDataModule, split: str) -> list[s
         return [
             f"the readings or times of the first {fit['seen_steps']} steps are not those it was fitted on"
         ]
-    unseen = {"training": 0, "validation": fit["settings"]["training steps"], "test": fit["seen_steps"]}[
-        split
-    ]
-    if data.spans[split].start < unseen:
-        return [
-            f"the {split} span starts at step {data.spans[split].start}, but the fit used steps up to {unseen}"
-        ]
+    used = {"training": 0, "validation": fit["settings"]["training steps"], "test": fit["seen_steps"]}
+    if (start := data.spans[split].start) < used[split]:
+        return [f"the {split} span starts at step {start}, but the fit used steps up to {used[split]}"]
     return []
