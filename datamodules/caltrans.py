@@ -72,7 +72,7 @@ class CaltransDataModule(GraphDataModule):
             raise ZgcError(
                 f"{path} is not a PeMS 5-minute station file ({error}). Use it as it was exported."
             ) from None
-        rows = rows[rows["lane type"].str.upper().isin(self.lane_types)]
+        rows = rows[rows["lane type"].str.strip().str.upper().isin(self.lane_types)]
         rows.loc[~(rows["observed"] > self.least_observed), FEATURES] = np.nan
         return as_table(rows[["time", "station", *FEATURES]], str(path))
 

@@ -63,6 +63,8 @@ class TransferDataModule(GraphDataModule):
         if not self.transfers:
             raise ZgcError("Name the list of transfers with --data.transfers FILE.")
         rows = _read_transfers(expand(self.transfers)[0])
+        if self.weight == "volume" and not (rows["amount"] >= 0).all():
+            raise ZgcError(f"Each transfer in {self.transfers} needs an amount. Or set --data.weight count.")
         closes = read_closes(expand(self.prices)[0]) if self.prices else None
         if closes is not None:
             rows = rows[rows["day"].between(closes.index[0], closes.index[-1])]
@@ -99,6 +101,8 @@ def _read_transfers(path: Path) -> pd.DataFrame:
     table = without_empty_rows(read_table(path, header=False))
     if "separator" in table.attrs and not table.iloc[0].str.contains(r"\d").any():
         table = with_header(table)
+    if table.empty:
+        raise ZgcError(f"{path} has no transfers. Export it again.")
     columns = [find_column(table, names) for names in COLUMNS.values()]
     if None in columns and table.shape[1] != 4:
         raise ZgcError(f"{path} needs the four columns from, to, time and amount.")

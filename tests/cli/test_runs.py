@@ -14,6 +14,7 @@ from datamodules.demo import DemoDataModule
 from tests.helpers import QUICK, ROOT, TINY, refused, weights, zgc
 from zgc_lightning import files
 from zgc_lightning.cli import tracking
+from zgc_lightning.cli.parser import ZgcCLI
 
 NO_LOGS = "--trainer.logger=false"
 
@@ -166,6 +167,12 @@ def test_wandb_is_online_only_with_credentials(monkeypatch, tmp_path):
     assert tracking.is_online()
     monkeypatch.setenv("WANDB_MODE", "offline")
     assert not tracking.is_online()
+
+
+def test_a_flag_can_unset_a_topology_option():
+    flags = ["--config=configs/pems08.yaml", "--data.topology.threshold", "null", "--data.topology.gamma=2"]
+    topology = ZgcCLI("fit", flags).datamodule.topology
+    assert (topology.threshold, topology.gamma) == (None, 2)
 
 
 def test_without_the_gate_no_topology_is_computed():

@@ -28,6 +28,8 @@ def read(text, ids=("007", "7", "c"), **options):
         ("from,to,weight,road\r\r\n007,7,0.5,A1\r\r\nc,007,2,A2\r\r\n", {}),
         ("007,7,0.5\nc,007,2\n", {"values": "weight"}),
         (",c,7,007\n7,0,0,0\n007,,0.5,0\nc,0,0,2\n", {}),
+        ("id,c,7,007\n7,0,0,0\n007,,0.5,0\nc,0,0,2\nTotal,0,0.5,2\n", {}),
+        ("c,id,7,007\n0,7,0,0\n,007,0.5,0\n0,c,0,2\n", {}),
         ("c,7,007\n0,0,2\n0,0,0\n0,0.5,0\n", {}),
         ("1,0.5,0\n0,1,0\n2,0,1\n", {"ordered": True}),
     ],
@@ -56,6 +58,7 @@ def test_a_dated_graph_holds_until_the_next():
     ("text", "message"),
     [
         ("from,to\n07,c\n", "'07'"),
+        ("time,from,to\n", "no rows"),
         ("from,to,km\n7,c,3\n", "--data.graph_values"),
         ("from,to,weight\n7,c,\n7,007,1\n", "0 or more"),
         ("007,7,c\n0,5,6\n5,0,7\n6,7,0\n", "--data.graph_values"),

@@ -158,6 +158,7 @@ AUTUMN = readings(100, start="2024-10-26", tz="Europe/Berlin").tz_localize(None)
         (CLEAN.to_csv(index=False), {}, "--data.start"),
         ("a,b\n1,2\n,\n3,4\n", {"start": "2024-01-01", "frequency": "D"}, "empty rows"),
         (LONG.to_csv().replace("sensor", "meter"), {}, "--data.sensor_column"),
+        (LONG.to_csv().replace(",b,", ",B,", 1), {}, "'B', 'b' look like one"),
         (AUTUMN.to_csv(), {}, "--data.timezone"),
         (AUTUMN.sample(frac=1, random_state=0).to_csv(), {"timezone": "Europe/Berlin"}, "UTC offsets"),
         (readings(start="2024-03-30").to_csv(), {"timezone": "Europe/Berlin"}, "does not exist"),

@@ -30,6 +30,7 @@ SCORING += ["--trainer.devices=1", "--trainer.num_nodes=1", "--trainer.limit_val
 UNION_DETAIL = (
     r"Union subtypes|Subtypes:|Errors:|NoneType|Given value type|NestedArg|Given value: (Namespace|Ordered|{)"
 )
+INNER_KEY = r"\": Problem with given class_path '\S+': Parser key \""
 NOISE = [".*LeafSpec.*", ".*Checkpoint directory.*", ".*training batches .* is smaller than the logging.*"]
 NOISE += [".*callbacks used to create the checkpoint.*"]
 NOISE += [
@@ -47,7 +48,8 @@ class Parser(LightningArgumentParser):
         if not self.exit_on_error:
             super().error(message, ex)
         lines = [line.strip(" -") for line in message.splitlines() if not re.search(UNION_DETAIL, line)]
-        raise ZgcError(f"{' '.join(dict.fromkeys(lines)).rstrip('.')}. See `{self.prog} --help`.") from None
+        text = re.sub(INNER_KEY, ".", " ".join(dict.fromkeys(lines))).replace("Parser key", "Option")
+        raise ZgcError(f"{text.rstrip('.')}. See `{self.prog} --help`.") from None
 
 
 class ZgcCLI(LightningCLI):
@@ -104,7 +106,7 @@ class ZgcCLI(LightningCLI):
         early.add_argument("--ckpt_path")
         early.add_argument("--runs", type=Path, default=runs.ROOT)
         given, flags = early.parse_known_args(args)
-        own = [f"--config={config_file(name)}" for name in given.config] + flags
+        own = [f"--config={config_file(name)}" for name in given.config] + _with_nulls(flags)
         self.name = Path(given.config[0]).stem if given.config else "run"
         asks_only = any(flag.partition("=")[0].endswith(("-h", "help", "--print_config")) for flag in flags)
         if self.command in ("validate", "test") and not asks_only:
@@ -191,6 +193,12 @@ def config_file(name: str) -> str:
         return str(shipped / f"{path.stem}.yaml")
     names = ", ".join(sorted(config.stem for config in shipped.glob("*.yaml")))
     raise ZgcError(f"There is no config {name}. The shipped ones, under configs/, are: {names}.")
+
+
+def _with_nulls(flags: list[str]) -> list[str]:
+    """jsonargparse loses the null of `--data.topology.threshold null`, but not one in a dict."""
+    line = re.sub(r"(--data\.topology)\.(\w+)[=\0]null(?=\0|$)", r'\1={"\2": null}', "\0".join(flags))
+    return line.split("\0") if flags else []
 
 
 def _listed(value: Any) -> list[Any]:

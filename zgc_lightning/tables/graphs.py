@@ -29,6 +29,7 @@ VALUE_NAMES: dict[GraphValues, tuple[str, ...]] = {
     "weight": ("weight", "count"),
     "distance": ("distance", "cost", "length", "dist"),
 }
+GEOGRAPHIC = ("latitude", "lat"), ("longitude", "lon", "lng", "long")
 ASK = "Set --data.graph_values to weight or distance."
 
 
@@ -65,23 +66,15 @@ class GraphReader:
         )
         if "separator" in table.attrs:
             first = table.iloc[0]
-            nodes, labels = len(self.ids), set(first) | {first.iloc[0]}
-            if (
-                table.shape == (nodes, nodes)
-                and not labels >= set(self.ids)
-                and first.str.fullmatch(r"[\d.,eE+-]*").all()
-            ):
-                return self._unlabelled_matrix(table)
-            if (
-                table.shape[1] in (2, 3)
-                and set(first.iloc[:2]) <= set(self.ids)
-                and not labels >= set(self.ids)
-            ):
-                return self._edges(table)
+            if not set(first) >= set(self.ids):  # there may be no header
+                if table.shape == (len(self.ids),) * 2 and first.str.fullmatch(r"[\d.,eE+-]*").all():
+                    return self._unlabelled_matrix(table)
+                if table.shape[1] in (2, 3) and set(first.iloc[:2]) <= set(self.ids):
+                    return self._edges(table)
             table = with_header(table)
-        axes = [
-            find_column(table, names) for names in (("latitude", "lat"), ("longitude", "lon", "lng", "long"))
-        ]
+        if table.empty:
+            raise ZgcError(f"{table.attrs['name']} has no rows. Export it again, or leave the graph out.")
+        axes = [find_column(table, names) for names in GEOGRAPHIC]
         geographic = None not in axes
         axes = axes if geographic else [find_column(table, [name]) for name in "xy"]
         if set(self.ids) <= set(table.columns):
@@ -146,10 +139,12 @@ class GraphReader:
         return Graph.from_coordinates(to_numbers(rows[axes], self.form), self.neighbours, geographic)
 
     def _matrix(self, table: pd.DataFrame) -> Graph:
-        if table.shape[0] == table.shape[1]:  # the rows follow the header
-            table = table.assign(**{"": table.columns})
-            return self._from_matrix(self._rows_by_id(table, "")[list(self.ids)])
-        return self._from_matrix(self._rows_by_id(table, table.columns[0])[list(self.ids)])
+        others = table.columns.difference(self.ids, sort=False)
+        labels = next((name for name in others if table[name].astype("str").isin(self.ids).sum() > 1), None)
+        if labels is None and table.shape[0] == table.shape[1]:  # the rows follow the header
+            labels, table = "", table.assign(**{"": table.columns})
+        rows = self._rows_by_id(table, table.columns[0] if labels is None else labels)
+        return self._from_matrix(rows[list(self.ids)])
 
     def _unlabelled_matrix(self, table: pd.DataFrame) -> Graph:
         if not self.ordered:

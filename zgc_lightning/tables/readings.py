@@ -90,7 +90,19 @@ def to_readings(
                 "Keep one row. If the clocks went back then, set "
                 f"--data.timezone.{LONG_HINT if names is None else ''}"
             )
+    _require_one_spelling(sensors, values)
     return Readings(values, grid, sensors.tolist(), names)
+
+
+def _require_one_spelling(sensors: pd.Index, values: np.ndarray) -> None:
+    """Ids that look alike, and never read at the same time, are probably one sensor."""
+    plain = sensors.str.normalize("NFKC").str.casefold().str.rstrip(".")
+    for name in plain[plain.duplicated()].unique():
+        if (~np.isnan(values[:, plain == name]).all(2)).sum(1).max() < 2:
+            raise ZgcError(
+                f"The sensors {some(sensors[plain == name])} look like one. "
+                "Write its id one way, or rename them."
+            )
 
 
 def _split(table: pd.DataFrame, form: TableFormat, features: Sequence[str] | None) -> _Part:

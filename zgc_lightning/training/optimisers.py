@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import torch
 from torch import Tensor, nn
+from torch.optim import Adam, AdamW, RMSprop
 from torch.optim.lr_scheduler import LambdaLR
 
 from zgc_lightning.errors import ZgcError
@@ -20,6 +21,7 @@ class Optimiser:
         name: The algorithm. `muon` is Muon for weight matrices and AdamW for the rest.
         learning_rate: The highest rate.
         weight_decay: An L2 penalty with `adam` and `rmsprop`, and decoupled decay otherwise.
+        decay_embeddings: Whether embeddings decay too. That flattens a graph learned from them.
         schedule: `cosine` or `linear` warms up and then falls to zero at the last step. `steps`
             is constant, but for a cut at each milestone.
         milestones: The epochs at which `steps` cuts the rate.
@@ -29,6 +31,7 @@ class Optimiser:
     name: Literal["muon", "adamw", "adam", "rmsprop"] = "adamw"
     learning_rate: float = 0.003
     weight_decay: float = 0.0
+    decay_embeddings: bool = True
     schedule: Literal["cosine", "linear", "steps"] = "cosine"
     milestones: list[int] = field(default_factory=list)
     cut: float = 0.3
@@ -39,16 +42,20 @@ class Optimiser:
 
     def build(self, network: nn.Module) -> torch.optim.Optimizer:
         """The optimiser of a network."""
-        if self.name == "muon":
-            return Muon(network, self.learning_rate, self.weight_decay)
-        kinds: dict[str, Any] = {
-            "adamw": torch.optim.AdamW,
-            "adam": torch.optim.Adam,
-            "rmsprop": torch.optim.RMSprop,
-        }
-        return kinds[self.name](
-            network.parameters(), lr=self.learning_rate, weight_decay=self.weight_decay, foreach=True
-        )
+        matrices, others, embeddings = [], [], []
+        for name, parameter in network.named_parameters():
+            if "embedding" in name:
+                embeddings.append(parameter)
+            elif parameter.ndim > 1 and min(parameter.shape[-2:]) >= 16:
+                matrices.append(parameter)
+            else:
+                others.append(parameter)
+        groups = [
+            {"params": matrices},
+            {"params": others},
+            {"params": embeddings, "weight_decay": self.weight_decay * self.decay_embeddings},
+        ]
+        return KINDS[self.name](groups, lr=self.learning_rate, weight_decay=self.weight_decay, foreach=True)
 
     def scheduler(self, optimiser: torch.optim.Optimizer, steps: float) -> dict[str, Any]:
         """Lightning's description of the schedule of a fit with this many steps."""
@@ -66,21 +73,15 @@ class Optimiser:
         return {"scheduler": LambdaLR(optimiser, factor), "interval": "step"}
 
 
-class Muon(torch.optim.AdamW):
-    """Orthogonalised momentum for the weight matrices (arXiv 2502.16982), and AdamW for the rest.
+class Muon(AdamW):
+    """Orthogonalised momentum for the first group (arXiv 2502.16982), and AdamW for the others.
 
     `torch.optim.Muon` takes neither stacks of matrices, which Z-GCNET's pools are, nor other
     parameters, and it works in bfloat16, which is slow on most CPUs.
     """
 
-    def __init__(self, network: nn.Module, learning_rate: float, weight_decay: float) -> None:
-        matrices: list[Tensor] = []
-        others: list[Tensor] = []
-        for name, parameter in network.named_parameters():
-            is_matrix = parameter.ndim > 1 and min(parameter.shape[-2:]) >= 16 and "embedding" not in name
-            (matrices if is_matrix else others).append(parameter)
-        groups = [{"params": matrices}, {"params": others}]
-        super().__init__(groups, lr=learning_rate, betas=(0.9, 0.99), weight_decay=weight_decay, foreach=True)
+    def __init__(self, groups: list[dict[str, Any]], **options: Any) -> None:
+        super().__init__(groups, betas=(0.9, 0.99), **options)
 
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
         """Update the matrices, and leave the gradients of the rest to AdamW."""
@@ -113,3 +114,6 @@ def orthogonalise(matrices: Tensor) -> Tensor:
         gram = x @ x.mT
         x = x.baddbmm(gram.baddbmm(gram, gram, beta=-4.7750, alpha=2.0315), x, beta=3.4445)
     return x.view(matrices.shape)
+
+
+KINDS: dict[str, Any] = {"muon": Muon, "adamw": AdamW, "adam": Adam, "rmsprop": RMSprop}
