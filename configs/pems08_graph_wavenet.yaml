@@ -7,11 +7,12 @@ data:
 model:
   network: graph_wavenet
   options:
-    dropout: 0.1
+    dropout: 0
   optimiser:
     name: muon
     learning_rate: 0.01
     weight_decay: 0.1
+    decay_embeddings: false
     schedule: linear
 trainer:
-  max_epochs: 6
+  max_epochs: 26

@@ -7,6 +7,7 @@ data:
     batch_size: 16
     topology:
       threshold: 0.3
+      hops: 1
 model:
   network: zgcnet
   options:

@@ -1,4 +1,4 @@
-# Your own readings, with the improved Z-GCNET of pems08_plus.yaml:
+# Your own readings, with the network and the recipe of pems08_plus.yaml:
 #   zgc fit --config configs/table.yaml --data.readings readings.csv [--data.graph edges.csv]
 data:
   class_path: datamodules.table.TableDataModule

@@ -40,7 +40,7 @@ class Predictor:
             graph: If the graph changes, a dated edge list (a table or a file), or a graph for each step.
             form: Fields of `TableFormat`, where the readings differ from the files of the fit.
         """
-        reader = RecentReader(self.schema, self.forecaster.takes("zigzag"))
+        reader = RecentReader(self.schema, self.forecaster.takes("zigzag") or self.schema.topology.hops > 0)
         series = readings if isinstance(readings, GraphSeries) else reader.read(readings, graph, form)
         return self._forecast(reader.aligned(series))
 

@@ -42,6 +42,8 @@ class Recorder(Checkpoint):
         """Save the settings, now that they are known to work."""
         if trainer.is_global_zero:
             files.write_text(self.run.config, self.config)
+            for cut_off in self.run.folder.glob(".*.partial"):
+                cut_off.unlink(missing_ok=True)
             self._publish()
         if isinstance(trainer.logger, RunLogger):
             trainer.logger.remember()

@@ -32,7 +32,7 @@ UNION_DETAIL = (
 )
 INNER_KEY = r"\": Problem with given class_path '\S+': Parser key \""
 NOISE = [".*LeafSpec.*", ".*Checkpoint directory.*", ".*training batches .* is smaller than the logging.*"]
-NOISE += [".*callbacks used to create the checkpoint.*"]
+NOISE += [".*callbacks used to create the checkpoint.*", "Grad strides do not match bucket view.*"]
 NOISE += [
     ".*LightningCLI's args parameter.*",
     ".*in eval mode at the start of training.*",

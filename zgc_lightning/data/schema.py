@@ -8,7 +8,7 @@ from torch import Tensor
 
 from zgc_lightning.errors import some
 from zgc_lightning.networks.base import Shape
-from zgc_lightning.topology.settings import Topology
+from zgc_lightning.topology import Topology, neighbourhoods
 
 
 @dataclass(frozen=True)
@@ -36,13 +36,18 @@ class Schema:
         return self.topology.features or (self.inputs if self.graph_level else self.targets)
 
     @property
+    def channels(self) -> int:
+        """The inputs at a node, those from its neighbourhood's topology included."""
+        return len(self.inputs) + (neighbourhoods.FEATURES if self.topology.hops else 0)
+
+    @property
     def shape(self) -> Shape:
         """The sizes of a network for this data. A graph-level target is one more input."""
         return Shape(
             num_nodes=len(self.node_ids),
             window=self.window,
             horizon=self.horizon,
-            in_channels=len(self.inputs) + self.graph_level,
+            in_channels=self.channels + self.graph_level,
             out_channels=len(self.targets),
             image_channels=len(self.topology.dimensions),
             image_size=self.topology.image_size,
@@ -64,7 +69,7 @@ class Schema:
         settings = {
             name: value for name, value in vars(self).items() if name not in ("topology", "file_format")
         }
-        if with_topology:
+        if with_topology or self.topology.hops:
             settings |= {
                 f"topology.{name}": value for name, value in asdict(self.topology).items() if name != "engine"
             }

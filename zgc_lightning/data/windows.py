@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from zgc_lightning.data.history import History, calendar
 from zgc_lightning.data.schema import Schema
 from zgc_lightning.data.series import GraphSeries, fill_from_past
+from zgc_lightning.data.zigzag import SeriesTopology
 from zgc_lightning.networks.base import Inputs
 from zgc_lightning.topology.images import render
 
@@ -19,6 +20,14 @@ class Batch(NamedTuple):
     inputs: Inputs
     y: Tensor
     seasonal: Tensor | None = None
+
+
+def input_values(series: GraphSeries, schema: Schema) -> np.ndarray:
+    """What a network sees, `(time, nodes, channels)`."""
+    readings = series.select(schema.inputs)
+    if not schema.topology.hops:
+        return readings
+    return np.concatenate([readings, SeriesTopology(series, schema).local_features()], axis=2)
 
 
 def target_values(series: GraphSeries, schema: Schema) -> np.ndarray:
@@ -54,7 +63,7 @@ class Windows(nn.Module):
     ) -> None:
         super().__init__()
         self.schema, self.with_history = schema, history
-        inputs, targets = series.select(schema.inputs), target_values(series, schema)
+        inputs, targets = input_values(series, schema), target_values(series, schema)
         x = fill_from_past(inputs)
         self.register_buffer("x", torch.from_numpy(x))
         self.register_buffer("y", torch.from_numpy(targets))

@@ -12,6 +12,7 @@ from zgc_lightning import files
 from zgc_lightning.data.schema import Schema
 from zgc_lightning.data.series import GraphSeries, fill_from_past
 from zgc_lightning.topology import Snapshots, filtrations, window_diagrams
+from zgc_lightning.topology.neighbourhoods import Neighbourhoods
 
 CACHE_VERSION = 1
 
@@ -42,6 +43,14 @@ class SeriesTopology:
             self.schema.window,
             topology.convention,
             topology.engine,
+        )
+
+    def local_features(self) -> np.ndarray:
+        """`Neighbourhoods.betti_numbers` at every step."""
+        schema, steps = self.schema, len(self.series)
+        near = Neighbourhoods(schema.edge_index.numpy(), len(schema.node_ids), schema.topology.hops)
+        return np.concatenate(
+            [near.betti_numbers(self.snapshots(start, start + 1024)) for start in range(0, steps, 1024)]
         )
 
     def cached_diagrams(self) -> np.ndarray:

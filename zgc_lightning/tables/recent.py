@@ -24,10 +24,10 @@ Files = str | Path | Sequence[str | Path]
 
 @dataclass
 class RecentReader:
-    """Reads for a model with this schema. `zigzag` says whether the model takes images."""
+    """Reads for a model with this schema. `with_topology` says whether the model takes any."""
 
     schema: Schema
-    zigzag: bool
+    with_topology: bool
 
     def read(self, source: pd.DataFrame | Files, graph: Any, options: dict[str, Any]) -> GraphSeries:
         """Tables as a series. They are taken to be written like the fit's, apart from `options`."""
@@ -73,7 +73,7 @@ class RecentReader:
 
     def _features(self) -> list[str]:
         schema = self.schema
-        topology = schema.topology_features if self.zigzag else []
+        topology = schema.topology_features if self.with_topology else []
         return list(dict.fromkeys(schema.inputs + ([] if schema.graph_level else schema.targets) + topology))
 
     def _require_frequency(self, readings: Readings) -> None:
@@ -119,7 +119,7 @@ class RecentReader:
             raise ZgcError(
                 f"The readings need the past of {schema.targets[0]!r}, as one more sensor of that name."
             )
-        if schema.changing_graph and series.snapshots is None and self.zigzag:
+        if schema.changing_graph and series.snapshots is None and self.with_topology:
             raise ZgcError(
                 "The model's graph changes. Give its recent edges with --graph, as time, from, to, weight."
             )

@@ -27,6 +27,8 @@ class Topology:
         image: The image formula: the `released` code's, or the `paper`'s.
         image_size: Pixels on each side.
         engine: What computes the barcodes. Both give the same result.
+        hops: With 1 or more, each node gets two more inputs: the components and the loops of
+            each step's graph within this many hops of it.
     """
 
     threshold: float | None = None
@@ -39,6 +41,7 @@ class Topology:
     image: Convention = "released"
     image_size: int = 100
     engine: Engine = "numba"
+    hops: int = 0
 
     def __post_init__(self) -> None:
         if sorted(self.dimensions) not in ([0], [1], [0, 1]):
@@ -47,5 +50,7 @@ class Topology:
             raise ZgcError(f"topology.threshold must be 0 or more, not {self.threshold}.")
         if self.gamma is not None and not self.gamma > 0:
             raise ZgcError(f"topology.gamma must be above 0, not {self.gamma}.")
+        if not 0 <= self.hops <= 10:
+            raise ZgcError(f"topology.hops must be from 0 to 10, not {self.hops}.")
         if not 2 <= self.image_size <= 1024:
             raise ZgcError(f"topology.image_size must be from 2 to 1024, not {self.image_size}.")

@@ -27,7 +27,7 @@ class Model(nn.Module):
         if schema.graph_level:
             self.network = GraphReadout(self.network, shape)
         self.average = copy.deepcopy(self.network).requires_grad_(False) if averaged else None
-        self.input_scaler = Scaler(shape.num_nodes, len(schema.inputs))
+        self.input_scaler = Scaler(shape.num_nodes, schema.channels)
         self.target_scaler = Scaler(*self.output_shape[1:])
         self.intervals = Intervals(*self.output_shape, relative=schema.graph_level)
 
