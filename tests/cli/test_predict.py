@@ -14,6 +14,7 @@ import zgc_lightning
 from datamodules.table import TableDataModule
 from tests.helpers import QUICK, readings, refused, zgc
 from zgc_lightning import ZgcError
+from zgc_lightning.topology import Topology
 
 TABLE = ["--config=configs/table.yaml", "--data.readings=readings.csv", "--model.options.head_size=16"]
 SENSORS = ["007", "=1+1", "<script>$\\x$", "d"]
@@ -27,7 +28,9 @@ def fit(table=DATA, *flags, **csv):
 
 def test_a_checkpoint_alone_forecasts_like_the_test_pipeline():
     gappy = DATA.mask(np.random.default_rng(0).random(DATA.shape) < 0.1)
-    shutil.move(fit(gappy, "--model.options.history=false") / "best.ckpt", "alone.ckpt")
+    shutil.move(
+        fit(gappy, "--model.options.history=false", "--data.topology.hops=1") / "best.ckpt", "alone.ckpt"
+    )
     gappy.iloc[330:360, ::-1].to_csv("recent.csv")
     zgc("predict", "--ckpt_path=alone.ckpt", "--input=recent.csv", "--output=forecast.parquet")
     table = pd.read_parquet("forecast.parquet")
@@ -37,7 +40,7 @@ def test_a_checkpoint_alone_forecasts_like_the_test_pipeline():
     assert ((table["lower"] <= table["forecast"]) & (table["forecast"] <= table["upper"])).all()
 
     model = zgc_lightning.load("alone.ckpt")
-    inputs = TableDataModule("readings.csv").windows.inputs(torch.tensor([360]))
+    inputs = TableDataModule("readings.csv", topology=Topology(hops=1)).windows.inputs(torch.tensor([360]))
     np.testing.assert_allclose(table["forecast"], model.forecaster(inputs).detach().ravel(), rtol=1e-5)
     long = gappy[330:360].melt(var_name="sensor", ignore_index=False).reset_index().sample(frac=1)
     pd.testing.assert_frame_equal(model.forecast(long), table)

@@ -65,6 +65,8 @@ def test_the_test_span_cannot_change_what_is_fitted(name):
                 "--data.topology.filtration=power",
                 "--data.topology.filtration=degree --data.topology.threshold=0.7",
                 "--data.topology.dimensions=[0,1]",
+                "--data.topology.hops=1",
+                "--data.topology.hops=2 --model.options.zigzag=false",
                 "--model.options.zigzag=false",
                 "--model.options.spatial=false",
                 "--model.options.temporal=false",
