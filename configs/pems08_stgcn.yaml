@@ -7,11 +7,11 @@ data:
 model:
   network: stgcn
   options:
-    dropout: 0.2
+    dropout: 0.1
   optimiser:
     name: muon
     learning_rate: 0.01
     weight_decay: 0.1
     schedule: linear
 trainer:
-  max_epochs: 12
+  max_epochs: 6
