@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from zgc_lightning.data.history import typical_week
 from zgc_lightning.data.module import GraphDataModule
-from zgc_lightning.data.schema import Schema, differences
+from zgc_lightning.data.schema import Schema
 from zgc_lightning.data.windows import Batch, input_values, target_values
 from zgc_lightning.errors import ZgcError
 from zgc_lightning.networks import registry
@@ -210,41 +210,26 @@ class Forecaster(LightningModule):
                 "32-true."
             )
 
-    def _arguments(self) -> dict[str, Any]:
+    def _entry(self) -> dict[str, Any]:
+        """All that a forecast needs besides the weights, as tensors and plain values."""
         names = "options", "scaling", "per_sensor", "averaging"
-        return {"network": self.network_name} | {name: getattr(self, name) for name in names}
-
-    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        """Add all that a forecast needs."""
-        checkpoint["zgc"] = {
+        return {
             "format": checkpoints.FORMAT,
-            "arguments": self._arguments(),
+            "arguments": {"network": self.network_name} | {name: getattr(self, name) for name in names},
             "schema": self.schema.to_plain(),
             "typical": self.typical,
             "fit": self.fit_record,
         }
 
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        """Add the `zgc` entry."""
+        checkpoint["zgc"] = self._entry()
+
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         """Refuse a checkpoint that does not fit the data or the settings."""
-        self.require_fit(checkpoint["zgc"], self.data, SPLIT_OF[self.trainer.state.fn])
-        self.fit_record, self.typical = checkpoint["zgc"]["fit"], checkpoint["zgc"]["typical"]
-
-    def require_fit(self, saved: dict[str, Any], data: GraphDataModule, split: str) -> None:
-        """Name every difference between a checkpoint's `zgc` entry and this model on this data."""
-
-        def settings(arguments: dict[str, Any], schema: Schema) -> dict[str, Any]:
-            flat = {name: value for name, value in arguments.items() if name != "options"}
-            return flat | arguments["options"] | schema.comparable(self.takes("zigzag"))
-
-        old = settings(saved["arguments"], Schema.from_plain(saved["schema"]))
-        found = differences(old, settings(self._arguments(), data.schema))
-        if split == "training":
-            found += differences(saved["fit"]["settings"], self.fit_record["settings"])
-        if found := found or provenance.unfit_rows(saved["fit"], data, split):
-            raise ZgcError(
-                f"The checkpoint does not fit: {'; '.join(found[:6])}. "
-                "Use the run's own data and settings, or start a new fit."
-            )
+        saved = checkpoint["zgc"]
+        provenance.require_fit(saved, self._entry(), self.data, SPLIT_OF[self.trainer.state.fn])
+        self.fit_record, self.typical = saved["fit"], saved["typical"]
 
     @classmethod
     def load_from_checkpoint(cls, checkpoint_path: Any, network: str | None = None) -> "Forecaster":  # type: ignore[override]

@@ -31,9 +31,12 @@ UNION_DETAIL = (
     r"Union subtypes|Subtypes:|Errors:|NoneType|Given value type|NestedArg|Given value: (Namespace|Ordered|{)"
 )
 INNER_KEY = r"\": Problem with given class_path '\S+': Parser key \""
-NOISE = [".*LeafSpec.*", ".*Checkpoint directory.*", ".*training batches .* is smaller than the logging.*"]
-NOISE += [".*callbacks used to create the checkpoint.*", "Grad strides do not match bucket view.*"]
-NOISE += [
+NOISE = [
+    ".*LeafSpec.*",
+    ".*Checkpoint directory.*",
+    ".*training batches .* is smaller than the logging.*",
+    ".*callbacks used to create the checkpoint.*",
+    "Grad strides do not match bucket view.*",
     ".*LightningCLI's args parameter.*",
     ".*in eval mode at the start of training.*",
     ".*non-?writable.*",

@@ -3,10 +3,8 @@
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-import torch
 from torch import Tensor
 
-from zgc_lightning.errors import some
 from zgc_lightning.networks.base import Shape
 from zgc_lightning.topology import Topology, neighbourhoods
 
@@ -69,26 +67,9 @@ class Schema:
         settings = {
             name: value for name, value in vars(self).items() if name not in ("topology", "file_format")
         }
+        settings["topology.hops"] = self.topology.hops
         if with_topology or self.topology.hops:
             settings |= {
                 f"topology.{name}": value for name, value in asdict(self.topology).items() if name != "engine"
             }
         return settings
-
-
-def differences(saved: dict[str, Any], now: dict[str, Any]) -> list[str]:
-    """A phrase for each setting that is not what it was."""
-    found = []
-    for name in saved | now:
-        old, new = saved.get(name), now.get(name)
-        if isinstance(old, Tensor) and isinstance(new, Tensor):
-            if old.shape != new.shape or not torch.allclose(
-                old.cpu(), new.cpu(), rtol=1e-4 * old.is_floating_point()
-            ):
-                found.append(f"the graph's {name} differs")
-        elif name == "node_ids" and old != new:
-            changed = sorted(set(saved[name]) ^ set(now[name]))
-            found.append(f"the sensors differ in {some(changed) or 'their order'}")
-        elif old != new:
-            found.append(f"{name} was {old!r} and is now {new!r}")
-    return found

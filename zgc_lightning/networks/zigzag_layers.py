@@ -83,9 +83,8 @@ class ZigzagConvolution(nn.Module):
 
 def _per_node(embedding: Tensor, pool: Tensor) -> Tensor:
     """From a pool `(embedding, supports, in, out)` to weights `(supports, nodes, in, out)`."""
-    return (embedding.expand(pool.shape[1], -1, -1) @ pool.transpose(0, 1).flatten(2)).unflatten(
-        2, pool.shape[2:]
-    )
+    flat = embedding.expand(pool.shape[1], -1, -1) @ pool.transpose(0, 1).flatten(2)
+    return flat.unflatten(2, pool.shape[2:])
 
 
 class ReleasedLayer(nn.Module):

@@ -55,10 +55,8 @@ def to_readings(
     A wide table keeps its order of sensors; a long one's are sorted.
     """
     parts = [_split(table, form, features) for table in tables]
-    if (
-        len({None if part.features is None else tuple(map(str.casefold, part.features)) for part in parts})
-        > 1
-    ):
+    layouts = {tuple(map(str.casefold, part.features or [])) for part in parts}
+    if len(layouts) > 1:
         raise ZgcError("The files differ in their columns of values. Give all one layout.")
     if not any(len(part.values) for part in parts):
         raise ZgcError(f"{tables[0].attrs['name']} has no rows of readings.")
@@ -127,13 +125,8 @@ def _split(table: pd.DataFrame, form: TableFormat, features: Sequence[str] | Non
             raise ZgcError(
                 f"{name} has no columns of readings. Separate columns by commas, semicolons or tabs."
             )
-        return _Part(
-            time_cells,
-            pd.Index(rest.columns, "str"),
-            None,
-            None,
-            to_numbers(rest, form, LONG_HINT).astype(np.float32),
-        )
+        values = to_numbers(rest, form, LONG_HINT).astype(np.float32)
+        return _Part(time_cells, pd.Index(rest.columns, "str"), None, None, values)
 
     codes, sensors = pd.factorize(rest[column].astype("str"))
     if time_cells is None or (codes < 0).any() or "" in sensors:
@@ -155,9 +148,8 @@ def _times(parts: list[_Part], form: TableFormat) -> list[pd.DatetimeIndex]:
     """Each part's times. They are read together, since one file may settle which number is the day."""
     borders = np.cumsum([len(part.values) for part in parts])
     if all(part.time_cells is None for part in parts) and form.start and form.frequency:
-        start = localise(
-            parse_times(pd.Series([form.start]), form), form.timezone, np.zeros(1), np.zeros((1, 1))
-        )[0]
+        written = parse_times(pd.Series([form.start]), form)
+        start = localise(written, form.timezone, np.zeros(1), np.zeros((1, 1)))[0]
         times = pd.date_range(start, periods=borders[-1], freq=frequency_of(form.frequency), unit="us")
         return [times[stop - len(part.values) : stop] for part, stop in zip(parts, borders, strict=True)]
     if any(part.time_cells is None for part in parts):

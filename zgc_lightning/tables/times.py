@@ -49,11 +49,8 @@ def parse_times(cells: pd.Series, form: TableFormat) -> pd.DatetimeIndex:
     iso, zoned = _year_first(text, form).where(dated), text.str.contains(OFFSET)
     if zoned.any() and not zoned[dated].all():
         raise ZgcError(f"Some times have a UTC offset, but not {some(text[~zoned], 1)}. Write all alike.")
-    in_utc = (
-        text.str.extract(f"({OFFSET})")[0].str.replace(r"^:[\d.]+", "", regex=True).nunique() > 1
-        if zoned.any()
-        else False
-    )
+    offsets = text[zoned].str.extract(f"({OFFSET})")[0].str.replace(r"^:[\d.]+", "", regex=True)
+    in_utc = offsets.nunique() > 1
     times = pd.to_datetime(iso, format="ISO8601", errors="coerce", utc=in_utc)
     for spelling in (None, "mixed"):  # one format guessed from the first cell is much faster
         if times.isna().any():

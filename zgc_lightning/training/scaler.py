@@ -29,9 +29,8 @@ class Scaler(nn.Module):
         """
         counts = (~np.isnan(values)).sum(0)
         own_mean = np.nansum(values, 0, np.float64) / counts.clip(1)
-        own_variance = np.nansum(
-            np.square(values - own_mean.astype(np.float32)), 0, np.float64
-        ) / counts.clip(1)
+        squares = np.square(values - own_mean.astype(np.float32))
+        own_variance = np.nansum(squares, 0, np.float64) / counts.clip(1)
         shares = counts / counts.sum(0).clip(1)
         mean = (shares * own_mean).sum(0)
         if scaling == "standard":
