@@ -40,7 +40,7 @@ def _times(data: GraphDataModule, routine: str) -> list[str]:
     def peer() -> None:
         if routine == "fast_zigzag":
             cone = dionysus.fast_zigzag(complex_, schedule)
-            reduced, _ = dionysus.homology_persistence(cone)
+            reduced = dionysus.homology_persistence(cone)
             dionysus.init_zigzag_diagrams(reduced, cone)
         else:
             dionysus.zigzag_homology_persistence(complex_, schedule)

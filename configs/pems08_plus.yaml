@@ -1,5 +1,5 @@
 # The improved Z-GCNET on PeMSD8: a small zigzag-gated GRU under a head that sees the calendar and
-# up to four weeks of history. `--model.options.history false` leaves the last hour and the calendar.
+# up to four weeks of history.
 data:
   class_path: datamodules.pems.PeMSDataModule
   init_args:

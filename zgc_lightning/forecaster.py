@@ -13,7 +13,7 @@ from torch.nn import functional
 from zgc_lightning.data.history import typical_week
 from zgc_lightning.data.module import GraphDataModule
 from zgc_lightning.data.schema import Schema
-from zgc_lightning.data.windows import Batch, input_values, target_values
+from zgc_lightning.data.windows import Batch, target_values, with_neighbourhoods
 from zgc_lightning.errors import ZgcError
 from zgc_lightning.networks import registry
 from zgc_lightning.networks.base import Inputs
@@ -106,7 +106,8 @@ class Forecaster(LightningModule):
         if not hasattr(self, "model"):
             series, spans = self.data.series, self.data.spans
             self.build(self.data.schema)
-            inputs, targets = input_values(series, self.schema), target_values(series, self.schema)
+            inputs = with_neighbourhoods(series.select(self.schema.inputs), series, self.schema)
+            targets = target_values(series, self.schema)
             self.model.fit_scalers(
                 inputs[spans["training"]], targets[spans["training"]], self.scaling, self.per_sensor
             )

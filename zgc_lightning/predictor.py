@@ -47,12 +47,9 @@ class Predictor:
     @torch.inference_mode()
     def _forecast(self, series: GraphSeries) -> pd.DataFrame:
         schema, forecaster = self.schema, self.forecaster
-        diagrams = (
-            SeriesTopology(series, schema).diagrams(len(series) - schema.window)
-            if forecaster.takes("zigzag")
-            else None
-        )
-        windows = Windows(series, schema, diagrams, forecaster.takes("history"), forecaster.typical)
+        first = len(series) - schema.window
+        diagrams = SeriesTopology(series, schema).diagrams(first) if forecaster.takes("zigzag") else None
+        windows = Windows(series, schema, diagrams, forecaster.takes("history"), forecaster.typical, first)
         forecast = forecaster(windows.inputs(torch.tensor([len(series)])))
         lower, upper = forecaster.model.intervals(forecast)
 

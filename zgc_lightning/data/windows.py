@@ -22,12 +22,12 @@ class Batch(NamedTuple):
     seasonal: Tensor | None = None
 
 
-def input_values(series: GraphSeries, schema: Schema) -> np.ndarray:
-    """What a network sees, `(time, nodes, channels)`."""
-    readings = series.select(schema.inputs)
+def with_neighbourhoods(readings: np.ndarray, series: GraphSeries, schema: Schema) -> np.ndarray:
+    """The readings of a series' last steps, with their neighbourhoods' features if `hops` is set."""
     if not schema.topology.hops:
         return readings
-    return np.concatenate([readings, SeriesTopology(series, schema).local_features()], axis=2)
+    local = SeriesTopology(series, schema).local_features(len(series) - len(readings))
+    return np.concatenate([readings, local], axis=2)
 
 
 def target_values(series: GraphSeries, schema: Schema) -> np.ndarray:
@@ -41,9 +41,10 @@ class Windows(nn.Module):
     Args:
         series: The readings.
         schema: The features and the sizes.
-        diagrams: `window_diagrams` of the series' last windows, if the network takes images.
+        diagrams: `window_diagrams` of the windows from `first` on, if the network takes images.
         history: Whether the network takes history.
         typical: A week that stands in for history before the series.
+        first: The row at which the earliest window that will be asked for starts.
     """
 
     x: Tensor
@@ -60,12 +61,13 @@ class Windows(nn.Module):
         diagrams: np.ndarray | None = None,
         history: bool = False,
         typical: Tensor | None = None,
+        first: int = 0,
     ) -> None:
         super().__init__()
-        self.schema, self.with_history = schema, history
-        inputs, targets = input_values(series, schema), target_values(series, schema)
+        self.schema, self.with_history, self.first = schema, history, first
+        inputs, targets = series.select(schema.inputs), target_values(series, schema)
         x = fill_from_past(inputs)
-        self.register_buffer("x", torch.from_numpy(x))
+        self.register_buffer("x", torch.from_numpy(with_neighbourhoods(x[first:], series, schema)))
         self.register_buffer("y", torch.from_numpy(targets))
         self.register_buffer("past", torch.from_numpy(x if inputs is targets else fill_from_past(targets)))
         self.register_buffer("calendar", calendar(series.times, len(series)))
@@ -77,11 +79,11 @@ class Windows(nn.Module):
         """What is known at these origins."""
         window = self.schema.window
         rows = origins[:, None] + self.offsets
-        x, past, dates = (_take(table, rows[:, :window]) for table in (self.x, self.past, self.calendar))
+        x = _take(self.x, rows[:, :window] - self.first)
+        past, dates = (_take(table, rows[:, :window]) for table in (self.past, self.calendar))
         image = seasons = recent = None
         if self.diagrams is not None:
-            skipped = len(self.x) + 1 - len(self.diagrams)
-            image = render(self.diagrams[origins - skipped], window, self.schema.topology)
+            image = render(self.diagrams[origins - window - self.first], window, self.schema.topology)
         if self.with_history:
             seasons = torch.cat(self.history.seasons(rows, past[:, -1:]), 1)
             recent = self.history.recent(origins, past[:, -1:])

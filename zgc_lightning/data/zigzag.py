@@ -45,12 +45,12 @@ class SeriesTopology:
             topology.engine,
         )
 
-    def local_features(self) -> np.ndarray:
-        """`Neighbourhoods.betti_numbers` at every step."""
+    def local_features(self, first: int = 0) -> np.ndarray:
+        """`Neighbourhoods.betti_numbers` at the step `first` and later ones."""
         schema, steps = self.schema, len(self.series)
         near = Neighbourhoods(schema.edge_index.numpy(), len(schema.node_ids), schema.topology.hops)
         return np.concatenate(
-            [near.betti_numbers(self.snapshots(start, start + 1024)) for start in range(0, steps, 1024)]
+            [near.betti_numbers(self.snapshots(start, start + 1024)) for start in range(first, steps, 1024)]
         )
 
     def cached_diagrams(self) -> np.ndarray:

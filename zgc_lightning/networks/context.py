@@ -7,8 +7,6 @@ from zgc_lightning.networks.base import RECENT_BLOCKS, SEASONS, Inputs, Shape, b
 from zgc_lightning.networks.cpu_layers import Dropout
 from zgc_lightning.networks.supports import adjacency, transition
 
-HARMONICS = 8
-
 
 class ContextHead(nn.Module):
     """Residual MLP blocks that predict each node's change from its last value.
@@ -22,10 +20,10 @@ class ContextHead(nn.Module):
     roads: Tensor
 
     def __init__(
-        self, shape: Shape, state: int, width: int, blocks: int, history: bool, dropout: float
+        self, shape: Shape, state: int, width: int, blocks: int, history: bool, dropout: float, harmonics: int
     ) -> None:
         super().__init__()
-        self.history, self.horizon = history, shape.horizon
+        self.history, self.horizon, self.harmonics = history, shape.horizon, harmonics
         edges = adjacency(shape)
         self.register_buffer("roads", transition(edges + edges.T), persistent=False)
         self.graph_embedding = nn.Parameter(0.5 * torch.randn(2, shape.num_nodes, 16))
@@ -33,7 +31,7 @@ class ContextHead(nn.Module):
         steps = shape.window + history * (SEASONS * (shape.window + shape.horizon) + RECENT_BLOCKS)
         self.readings = nn.Linear(steps * shape.out_channels + shape.window * shape.in_channels, width)
         self.state = nn.Linear(state, width, bias=False)
-        self.clock = nn.Linear(2 * HARMONICS, width, bias=False)
+        self.clock = nn.Linear(2 * harmonics, width, bias=False)
         self.node_embedding = nn.Parameter(0.1 * torch.randn(shape.num_nodes, 1, width))
         self.weekday_embedding = nn.Parameter(torch.zeros(7, width))
         self.blocks = nn.ModuleList(Block(width, 2, dropout) for _ in range(blocks))
@@ -50,7 +48,9 @@ class ContextHead(nn.Module):
         readings = torch.cat([part.permute(2, 0, 1, 3).flatten(2) for part in (4 * changes, inputs.x)], -1)
 
         time_of_day, weekday = inputs.calendar[:, -1].unbind(-1)
-        angles = 2 * torch.pi * time_of_day[:, None] * torch.arange(1, HARMONICS + 1, device=state.device)
+        angles = (
+            2 * torch.pi * time_of_day[:, None] * torch.arange(1, self.harmonics + 1, device=state.device)
+        )
         date = (
             self.clock(torch.cat([angles.sin(), angles.cos()], -1)) + self.weekday_embedding[weekday.long()]
         )

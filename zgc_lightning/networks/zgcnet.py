@@ -33,6 +33,7 @@ class ZGCNET(nn.Module):
         init: The `released` initial weights, or ones `scaled` to keep each layer's variance.
         head_blocks: With one or more, the head is a `ContextHead` instead of one linear map.
         head_size: Channels of that head.
+        harmonics: How many waves give that head the time of day.
         history: Whether that head sees earlier days.
         dropout: On what that head takes from the GRU and from other nodes.
     """
@@ -52,6 +53,7 @@ class ZGCNET(nn.Module):
         init: Literal["released", "scaled"] = "released",
         head_blocks: int = 0,
         head_size: int = 128,
+        harmonics: int = 8,
         history: bool = False,
         dropout: float = 0.0,
     ) -> None:
@@ -62,6 +64,7 @@ class ZGCNET(nn.Module):
             embedding_size=embedding_size,
             supports=supports,
             head_size=head_size,
+            harmonics=harmonics,
         )
         require_share(dropout=dropout)
         if hidden_size % 2:
@@ -87,7 +90,7 @@ class ZGCNET(nn.Module):
         else:
             self._start_scaled()
         self.context = (
-            ContextHead(shape, hidden_size, head_size, head_blocks, history, dropout)
+            ContextHead(shape, hidden_size, head_size, head_blocks, history, dropout, harmonics)
             if head_blocks > 0
             else None
         )
