@@ -46,5 +46,5 @@ def _times(data: GraphDataModule, routine: str) -> list[str]:
             dionysus.zigzag_homology_persistence(complex_, schedule)
 
     ours, windows = side_by_side(partial(zigzag_diagrams, graphs, snapshots.num_nodes), topology.diagrams)
-    (theirs,) = side_by_side(peer, repeats=3, warm=False)
+    (theirs,) = side_by_side(peer, repeats=1 if routine == "fast_zigzag" else 3, warm=False)
     return [f"{len(graphs):,}", show(theirs), show(ours), f"{theirs / ours:.1f}x", show(windows)]

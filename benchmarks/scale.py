@@ -5,7 +5,7 @@ import pandas as pd
 from benchmarks.timing import command, header, row, show
 from zgc_lightning import files, runs
 
-STEPS = 4
+STEPS = 6
 
 
 def run() -> None:
@@ -16,7 +16,7 @@ def run() -> None:
         data = ["--data=benchmarks.sources.Tiled", f"--data.repeats={repeats}", f"--data.sensors={sensors}"]
         cells = [command("prepare", *data)]
         if sensors < 8600:
-            limits = f"--trainer.limit_train_batches={STEPS}", "--trainer.limit_val_batches=1"
+            limits = f"--trainer.limit_train_batches={STEPS}", "--trainer.limit_val_batches=2"
             _, peak = command("fit", *data, f"--runs={root}", "--trainer.max_epochs=2", *limits)
             epoch = pd.read_csv(runs.all_runs(root)[0].folder / "metrics.csv")["seconds"].iloc[-1]
             cells += [
