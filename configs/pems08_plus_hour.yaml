@@ -14,6 +14,7 @@ model:
     layers: 1
     hidden_size: 8
     head_blocks: 3
+    harmonics: 48
     dropout: 0.3
   optimiser:
     name: muon
@@ -21,4 +22,4 @@ model:
     weight_decay: 0.25
     schedule: linear
 trainer:
-  max_epochs: 12
+  max_epochs: 14
