@@ -56,6 +56,8 @@ def window_diagrams(
         windows = len(graphs) - window + 1
         return [_clip(_half_steps(bars, convention), windows, window) for bars in barcodes(graphs, engine)]
 
+    if num_steps > window:  # refuse a graph past the limits before a whole chunk of it is built
+        barcodes(snapshots(0, 1), engine)
     starts = range(0, num_steps - window + 1, chunk)
     chunks = [chunk_diagrams(0)]  # alone, so that a graph past the limits is refused only once
     if len(starts) > 1:
