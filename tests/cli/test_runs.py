@@ -131,6 +131,7 @@ def test_a_checkpoint_that_does_not_fit_names_the_difference(capsys):
         ("test", "--data.horizon=6", "horizon was 12 and is now 6"),
         ("test", "--data.topology.threshold=0.5", "topology.threshold was None and is now 0.5"),
         ("test", "--model.options.hidden_size=8", "hidden_size was 4 and is now 8"),
+        ("test", "--data.topology.hops=1", "topology.hops was 0 and is now 1"),
         ("test", "--data.rows=3", "the sensors differ in 'simulated-06'"),
         ("test", "--data.days=3", "readings or times"),
         ("test", "--data.test_share=0.3", "the fit used steps up to"),

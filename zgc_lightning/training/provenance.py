@@ -68,13 +68,13 @@ def _unfit_rows(fit: dict[str, Any], data: GraphDataModule, split: str) -> list[
 def _differences(saved: dict[str, Any], now: dict[str, Any]) -> list[str]:
     """A phrase for each setting that is not what it was."""
     found = []
-    for name in (name for name in saved if name in now):
-        old, new = saved[name], now[name]
+    for name in saved | now:
+        old, new = saved.get(name), now.get(name)
         if isinstance(old, Tensor) and isinstance(new, Tensor):
             if old.shape != new.shape or not torch.allclose(old, new, rtol=1e-4 * old.is_floating_point()):
                 found.append(f"the graph's {name} differs")
         elif name == "node_ids" and old != new:
-            changed = sorted(set(old) ^ set(new))
+            changed = sorted(set(saved[name]) ^ set(now[name]))
             found.append(f"the sensors differ in {some(changed) or 'their order'}")
         elif old != new:
             found.append(f"{name} was {old!r} and is now {new!r}")
