@@ -233,7 +233,7 @@ class Forecaster(LightningModule):
         self.fit_record, self.typical = saved["fit"], saved["typical"]
 
     @classmethod
-    def load_from_checkpoint(cls, checkpoint_path: Any, network: str | None = None) -> "Forecaster":  # type: ignore[override]
+    def load_from_checkpoint(cls, checkpoint_path: Any, network: str | None = None) -> Forecaster:  # type: ignore[override]
         """The fitted forecaster, ready to predict.
 
         A checkpoint cannot have code imported. If its network is not registered, give the class path.

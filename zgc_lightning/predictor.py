@@ -15,7 +15,7 @@ from zgc_lightning.forecaster import Forecaster
 from zgc_lightning.tables.recent import Files, RecentReader
 
 
-def load(run_or_checkpoint: str | os.PathLike[str] = "best") -> "Predictor":
+def load(run_or_checkpoint: str | os.PathLike[str] = "best") -> Predictor:
     """Open `best`, `last`, a run folder or a checkpoint file."""
     path = runs.find_checkpoint(run_or_checkpoint)
     own_network = runs.Run(path.parent).settings().get("model", {}).get("network")

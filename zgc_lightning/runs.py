@@ -24,7 +24,7 @@ class Run:
     folder: Path
 
     @classmethod
-    def new(cls, name: str, root: Path = ROOT) -> "Run":
+    def new(cls, name: str, root: Path = ROOT) -> Run:
         """A name that no other fit has. The folder comes with the first file."""
         stem = re.sub(r"[^\w.]+", "_", name)[:32]
         return cls(root / f"{stem}-{datetime.now():%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:6]}")

@@ -23,7 +23,7 @@ class Graph:
     edge_weight: np.ndarray
 
     @classmethod
-    def of(cls, source: Any, num_nodes: int) -> "Graph":
+    def of(cls, source: Any, num_nodes: int) -> Graph:
         """Read a graph in any usual form.
 
         Args:
@@ -50,7 +50,7 @@ class Graph:
         return graph
 
     @classmethod
-    def from_edges(cls, edge_index: ArrayLike, weight: ArrayLike | None = None) -> "Graph":
+    def from_edges(cls, edge_index: ArrayLike, weight: ArrayLike | None = None) -> Graph:
         """A repeated edge keeps its largest weight. Self-loops and zero weights are dropped."""
         index, weights = _distinct(edge_index, weight, "weight", np.maximum)
         return cls(index[:, weights > 0], weights[weights > 0])
@@ -58,7 +58,7 @@ class Graph:
     @classmethod
     def from_distances(
         cls, edge_index: ArrayLike, distance: ArrayLike, width: float | None = None, threshold: float = 0.1
-    ) -> "Graph":
+    ) -> Graph:
         """Weigh edges by exp(-(distance / width)^2), and drop those under the threshold.
 
         The default width is the root mean square of each node's distance to the farthest of its 8
@@ -72,9 +72,7 @@ class Graph:
         return cls.from_edges(index[:, weights >= threshold], weights[weights >= threshold])
 
     @classmethod
-    def from_coordinates(
-        cls, coordinates: ArrayLike, neighbours: int = 5, geographic: bool = False
-    ) -> "Graph":
+    def from_coordinates(cls, coordinates: ArrayLike, neighbours: int = 5, geographic: bool = False) -> Graph:
         """Link each node both ways with its nearest, by `(N, D)` positions or (latitude, longitude)."""
         from scipy.spatial import KDTree
 
@@ -94,7 +92,7 @@ class Graph:
         )
 
     @classmethod
-    def from_correlations(cls, values: np.ndarray, neighbours: int = 5) -> "Graph":
+    def from_correlations(cls, values: np.ndarray, neighbours: int = 5) -> Graph:
         """Link each column of `(time, nodes)` both ways with those it correlates with best."""
         observed = ~np.isnan(values)
         centred = np.where(observed, values - np.nansum(values, 0) / observed.sum(0).clip(1), 0)
@@ -111,14 +109,14 @@ class Graph:
         return cls.from_edges(np.stack(index), np.concatenate(weights * 2))
 
     @classmethod
-    def mean(cls, graphs: list["Graph"]) -> "Graph":
+    def mean(cls, graphs: list[Graph]) -> Graph:
         """The graph of each edge's mean weight."""
         index = np.concatenate([graph.edge_index for graph in graphs], axis=1)
         weights = np.concatenate([graph.edge_weight for graph in graphs]) / len(graphs)
         return cls(*_distinct(index, weights, "weight", np.add))
 
     @classmethod
-    def _from_pyg(cls, data: Any) -> "Graph":
+    def _from_pyg(cls, data: Any) -> Graph:
         if data.edge_index is None:
             return cls.from_coordinates(data.pos)
         if "distance" in data:

@@ -58,7 +58,7 @@ class Schema:
         return asdict(self)
 
     @classmethod
-    def from_plain(cls, plain: dict[str, Any]) -> "Schema":
+    def from_plain(cls, plain: dict[str, Any]) -> Schema:
         """The inverse of `to_plain`."""
         return replace(cls(**plain), topology=Topology(**plain["topology"]))
 

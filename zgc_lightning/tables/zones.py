@@ -14,7 +14,7 @@ def localise(
         return times
     try:
         pd.Timestamp(0, tz=zone)
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         raise ZgcError(f"There is no time zone {zone!r}. Use a name such as Europe/Berlin.") from None
     if times.tz is not None:
         return times.tz_convert(zone)

@@ -19,12 +19,12 @@ class Snapshots:
     num_nodes: int
 
     @classmethod
-    def from_keys(cls, steps: Sequence[np.ndarray], num_nodes: int) -> "Snapshots":
+    def from_keys(cls, steps: Sequence[np.ndarray], num_nodes: int) -> Snapshots:
         """Join each step's sorted edge keys."""
         return cls(np.cumsum([0, *map(len, steps)]), np.concatenate(steps), num_nodes)
 
     @classmethod
-    def from_graphs(cls, graphs: Sequence[ArrayLike], num_nodes: int) -> "Snapshots":
+    def from_graphs(cls, graphs: Sequence[ArrayLike], num_nodes: int) -> Snapshots:
         """Pack `(2, E)` edge indices. Direction, repeats and self-loops are ignored."""
         if len(graphs) == 0 or num_nodes < 1:
             raise ZgcError("Zigzag persistence needs at least one graph and one node.")
