@@ -1,0 +1,100 @@
+# lightning.pytorch==2.6.6
+seed_everything: 0
+trainer:
+  accelerator: auto
+  strategy: auto
+  devices: 1
+  num_nodes: 1
+  precision: 32-true
+  logger: false
+  callbacks: null
+  fast_dev_run: false
+  max_epochs: 2
+  min_epochs: null
+  max_steps: -1
+  min_steps: null
+  max_time: null
+  limit_train_batches: 6.0
+  limit_val_batches: null
+  limit_test_batches: null
+  limit_predict_batches: null
+  overfit_batches: 0.0
+  val_check_interval: null
+  check_val_every_n_epoch: 1
+  num_sanity_val_steps: 0
+  log_every_n_steps: null
+  enable_checkpointing: null
+  enable_progress_bar: null
+  enable_model_summary: false
+  accumulate_grad_batches: 1
+  gradient_clip_val: null
+  gradient_clip_algorithm: null
+  deterministic: null
+  benchmark: null
+  inference_mode: true
+  use_distributed_sampler: false
+  profiler: null
+  detect_anomaly: false
+  barebones: false
+  plugins: null
+  sync_batchnorm: false
+  reload_dataloaders_every_n_epochs: 0
+  default_root_dir: null
+  enable_autolog_hparams: true
+  model_registry: null
+model:
+  network: zgcnet
+  options:
+    layers: 1
+    hidden_size: 2
+    embedding_size: 2
+    init: scaled
+  optimiser: null
+  loss: mae
+  scaling: standard
+  per_sensor: false
+  averaging: 0.0
+  compile: false
+data:
+  class_path: zgc_lightning.cli.plugins.table
+  init_args:
+    readings: readings.csv
+    graph: edges.csv
+    time_column: null
+    sensor_column: null
+    timezone: null
+    start: null
+    frequency: null
+    day_first: null
+    decimal: null
+    zero_is_missing: false
+    graph_values: null
+    kernel_width: null
+    kernel_threshold: 0.1
+    window: 9
+    horizon: 3
+    batch_size: 16
+    val_share: 0.2
+    test_share: 0.2
+    inputs: null
+    targets: null
+    topology:
+      threshold: null
+      edge_rule: released
+      gamma: null
+      features: null
+      filtration: clique
+      convention: released
+      dimensions:
+      - 1
+      image: released
+      image_size: 31
+      engine: numba
+      hops: 0
+    neighbours: 5
+    noise_variance: 0.0
+    noise_share: 0.3
+    shuffle_images: false
+patience: null
+runs: runs
+ckpt_path: null
