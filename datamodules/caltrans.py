@@ -1,22 +1,19 @@
 """Raw 5-minute station files and their metadata, as Caltrans PeMS exports them."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from zgc_lightning import Graph, GraphDataModule, GraphSeries, ZgcError, limits
-from zgc_lightning.tables.cells import (
-    TableFormat,
-    as_table,
-    expand,
-    find_column,
-    read_table,
-    without_empty_rows,
-)
+from zgc_lightning.tables.format import TableFormat
 from zgc_lightning.tables.numbers import to_numbers
+from zgc_lightning.tables.parts import Wanted
+from zgc_lightning.tables.paths import expand
 from zgc_lightning.tables.readings import to_readings
+from zgc_lightning.tables.sources import read_tables
+from zgc_lightning.tables.table import Table, from_frame
 
 COLUMNS = {0: "time", 1: "station", 5: "lane type", 8: "observed", 9: "flow", 10: "occupancy", 11: "speed"}
 FEATURES = ["flow", "occupancy", "speed"]
@@ -32,6 +29,8 @@ class CaltransDataModule(GraphDataModule):
         lane_types: The kinds of station to keep; the default is ML, the mainline.
         least_observed: A row with no more than this percentage observed is missing.
     """
+
+    wants_final: ClassVar[bool] = True
 
     def __init__(
         self,
@@ -50,12 +49,14 @@ class CaltransDataModule(GraphDataModule):
         if not self.readings:
             raise ZgcError("Name the station files with --data.readings 'FOLDER/d04_text_station_5min_*'.")
         paths = [path for path in expand(self.readings) if "_meta_" not in path.name]
-        form = TableFormat(timezone="America/Los_Angeles", frequency="5min", day_first=False)
-        readings = to_readings([self._read_day(path) for path in paths], form)
-        graph = self._freeways(expand(self.metadata)[0], readings.sensors) if self.metadata else None
+        form = TableFormat(
+            timezone="America/Los_Angeles", frequency="5min", day_first=False, missing_values=[]
+        )
+        readings = to_readings(map(self._read_day, paths), form, Wanted(FEATURES))
+        graph = self._freeways(self.metadata, readings.sensors.tolist()) if self.metadata else None
         return GraphSeries(readings.values, readings.times, readings.sensors, FEATURES, graph)
 
-    def _read_day(self, path: Path) -> pd.DataFrame:
+    def _read_day(self, path: Path) -> Table:
         limits.require_at_most(
             path.stat().st_size, limits.FILE_BYTES, f"bytes in {path}", "Export one day a file."
         )
@@ -74,25 +75,33 @@ class CaltransDataModule(GraphDataModule):
             ) from None
         rows = rows[rows["lane type"].str.strip().str.upper().isin(self.lane_types)]
         rows.loc[~(rows["observed"] > self.least_observed), FEATURES] = np.nan
-        return as_table(rows[["time", "station", *FEATURES]], str(path))
+        return from_frame(rows[["time", "station", *FEATURES]], str(path))
 
-    def _freeways(self, path: Path, stations: list[str]) -> Graph:
-        table = without_empty_rows(read_table(path))
-        columns = [find_column(table, [name]) for name in ("ID", "Fwy", "Dir", "Abs_PM")]
-        if None in columns:
-            raise ZgcError(
-                f"{path} is not a PeMS metadata file: it needs the columns ID, Fwy, Dir and Abs_PM."
+    def _freeways(self, path: str, stations: list[str]) -> Graph:
+        """Of several files, the last that lists a station places it."""
+        frames = []
+        for cells in read_tables(path, ""):
+            table = cells.without_empty_rows().with_header()
+            columns = [column for column in map(table.find, ("ID", "Fwy", "Dir", "Abs_PM")) if column]
+            if len(columns) < 4:
+                raise ZgcError(
+                    f"{table.name} is not a PeMS metadata file: it needs the columns ID, Fwy, Dir and Abs_PM."
+                )
+            frames.append(
+                table.select(columns[1:3])
+                .named(["freeway", "direction"])
+                .cells.assign(
+                    node=pd.Index(stations).get_indexer(table[columns[0]]),
+                    mile=to_numbers(table.select(columns[3:]), TableFormat(decimal="."))[0][:, 0],
+                )
             )
-        places = table[columns[1:3]].assign(
-            node=pd.Index(stations).get_indexer(table[columns[0]]),
-            mile=to_numbers(table[columns[3:]], TableFormat())[:, 0],
-        )
+        places = pd.concat(frames, ignore_index=True).drop_duplicates("node", keep="last")
         places = places[places["node"] >= 0].dropna().sort_values(["mile", "node"])
         if places.empty:
             raise ZgcError(
                 f"{path} lists none of the stations in the readings. Use the metadata of their district."
             )
-        before = places.groupby(columns[1:3])[["node", "mile"]].shift().dropna()
+        before = places.groupby(["freeway", "direction"])[["node", "mile"]].shift().dropna()
         after = places.loc[before.index]
         roads = np.stack([before["node"], after["node"]])
         return Graph.from_distances(

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from zgc_lightning import GraphDataModule, GraphSeries
-from zgc_lightning.networks.base import require_positive
+from zgc_lightning.errors import require_positive
 
 
 class DemoDataModule(GraphDataModule):

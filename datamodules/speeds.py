@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -9,9 +10,10 @@ import pandas as pd
 
 from zgc_lightning import Graph, GraphDataModule, GraphSeries, ZgcError, files, limits
 from zgc_lightning.data.download import Remote, fetch
-from zgc_lightning.tables.cells import TableFormat, as_table
 from zgc_lightning.tables.edges import read_edges
+from zgc_lightning.tables.format import TableFormat
 from zgc_lightning.tables.readings import to_readings
+from zgc_lightning.tables.table import from_frame
 
 SPEEDS = "deepkashiwa20/DL-Traff-Graph/ccc038aeef05ffd43fab42e0752c8f94b90163a7"
 ROADS = "liyaguang/DCRNN/602afd9d767d3aa1c9b3eac51710d6aeee12c227/data/sensor_graph"
@@ -70,14 +72,22 @@ class SpeedDataModule(GraphDataModule):
     def load(self) -> GraphSeries:
         """The speeds, on the paper's graph: a kernel as wide as the deviation of the distances."""
         path = self.path(self.benchmark.speeds)
+        if find_spec("h5py") is None:
+            raise ZgcError(
+                f"{path.name} is read with h5py, which has no build for Python 3.15 yet. Install zgc on 3.14."
+            )
         try:
             frame = self._read_speeds(path)
         except (OSError, KeyError, ValueError, zipfile.BadZipFile) as error:
             raise ZgcError(
                 f"{path} is not the benchmark's file ({error}). Delete it, and it is downloaded again."
             ) from None
-        readings = to_readings([as_table(frame, str(path))], TableFormat(timezone=self.benchmark.timezone))
-        roads, lengths = read_edges(self.path(self.benchmark.distances), readings.sensors, skip_unknown=True)
+        readings = to_readings(
+            [from_frame(frame, str(path))], TableFormat(timezone=self.benchmark.timezone, missing_values=[])
+        )
+        roads, lengths = read_edges(
+            self.path(self.benchmark.distances), readings.sensors.tolist(), skip_unknown=True
+        )
         graph = Graph.from_distances(roads, lengths, width=lengths.std() or None)
         return GraphSeries(
             readings.values, readings.times, readings.sensors, ["speed"], graph, zero_is_missing=True

@@ -1,23 +1,27 @@
-"""Your own CSV or Parquet files."""
+"""Your own tables."""
 
-from dataclasses import asdict
-from typing import Any, Literal
+from dataclasses import replace
+from typing import Any, ClassVar, Literal
 
-from zgc_lightning import Graph, GraphDataModule, GraphSeries, ZgcError
-from zgc_lightning.tables.cells import TableFormat, expand, read_table
-from zgc_lightning.tables.graphs import GraphReader, GraphValues
-from zgc_lightning.tables.readings import to_readings
+import numpy as np
+
+from zgc_lightning import GraphDataModule, GraphSeries, ZgcError
+from zgc_lightning.tables.format import TableFormat
+from zgc_lightning.tables.graphs import GraphFormat, GraphValues
+from zgc_lightning.tables.series import SeriesReader
+
+Files = str | list[str] | None
 
 
 class TableDataModule(GraphDataModule):
-    """Readings in wide or long tables, and a graph of any kind or none.
+    """Readings in wide or long tables, a graph of any kind or none, and covariates.
 
     Args:
         readings: A file, a folder or a glob pattern, or a list of them.
         graph: An edge list, a dated edge list, a matrix or coordinates. The default is a graph of
             the correlations in the training span.
         time_column: The column of times, if its name is not a usual one.
-        sensor_column: A long table's column of sensor ids, if its name is not a usual one.
+        sensor_column: A long table's column of sensor ids, if it cannot be found. `file` is the file's name.
         timezone: The zone of the times, such as Europe/Berlin.
         start: The time of the first row, if there is no time column.
         frequency: The step, such as 5min. The default is the most common one.
@@ -27,12 +31,20 @@ class TableDataModule(GraphDataModule):
         graph_values: What the graph's values are, if the file does not say.
         kernel_width: The width of the Gaussian kernel on distances, in their unit.
         kernel_threshold: The least weight that the kernel keeps.
+        year_first: Whether 24-03-01 is in 2024, if the file does not make it clear.
+        encoding: That of text files, if it is not UTF-8, UTF-16 or Windows-1252.
+        missing_values: Numbers and words that stand for a missing reading. With [], none is looked for.
+        past_covariates: Files of a time, perhaps a sensor, and values; or names of the readings' columns.
+        future_covariates: Likewise, for those that are known over the horizon.
+        static_covariates: Files of a sensor and values, or names of the readings' columns.
     """
+
+    wants_final: ClassVar[bool] = True
 
     def __init__(
         self,
-        readings: str | list[str] | None = None,
-        graph: str | None = None,
+        readings: Files = None,
+        graph: Files = None,
         time_column: str | None = None,
         sensor_column: str | None = None,
         timezone: str | None = None,
@@ -44,50 +56,56 @@ class TableDataModule(GraphDataModule):
         graph_values: GraphValues | None = None,
         kernel_width: float | None = None,
         kernel_threshold: float = 0.1,
+        year_first: bool | None = None,
+        encoding: str | None = None,
+        missing_values: list[float | str] | float | None = None,
+        past_covariates: Files = None,
+        future_covariates: Files = None,
+        static_covariates: Files = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self.readings, self.graph, self.zero_is_missing = readings, graph, zero_is_missing
-        self.form = TableFormat(time_column, sensor_column, timezone, start, frequency, day_first, decimal)
-        self.graph_options: dict[str, Any] = {
-            "values": graph_values,
-            "width": kernel_width,
-            "threshold": kernel_threshold,
-        }
+        self.readings: Any = readings
+        self.graph, self.zero_is_missing = graph, zero_is_missing
+        self.past_covariates, self.future_covariates, self.static_covariates = (
+            past_covariates,
+            future_covariates,
+            static_covariates,
+        )
+        codes = [missing_values] if isinstance(missing_values, float | int) else missing_values
+        self.form = TableFormat(
+            time_column,
+            sensor_column,
+            timezone,
+            start,
+            frequency,
+            day_first,
+            decimal,
+            year_first,
+            encoding,
+            codes,
+        )  # type: ignore[arg-type]
+        self.meaning = GraphFormat(graph_values, kernel_width, kernel_threshold, self.neighbours)
 
     def load(self) -> GraphSeries:
-        """Read the files, and note how they were written, which `predict` takes over."""
-        if not self.readings:
+        """Read the tables. What a checkpoint's files showed of their format settles what these leave open."""
+        if self.readings is None or (isinstance(self.readings, str | list) and not self.readings):
             raise ZgcError("Name your readings with --data.readings FILE.")
+        fitted, known = self.fitted, self.fitted.file_format if self.fitted else {}
         wanted = self.inputs and list(
             dict.fromkeys(self.inputs + (self.targets or []) + (self.topology.features or []))
         )
-        readings = to_readings([read_table(path) for path in expand(self.readings)], self.form, wanted)
-        graph: Any = None
-        snapshots = None
-        if self.graph:
-            reader = GraphReader(
-                readings.sensors,
-                readings.times,
-                self.form,
-                neighbours=self.neighbours,
-                ordered=readings.features is None,
-                **self.graph_options,
-            )
-            graph = reader.read(expand(self.graph)[0])
-            if isinstance(graph, list):
-                if graph[-1] is None:
-                    raise ZgcError(
-                        f"Every edge in {self.graph} is dated after the last reading. Check its times."
-                    )
-                graph, snapshots = None, [one or Graph.from_edges([]) for one in graph]
-        self.file_format = {"table": asdict(self.form) | {"start": None}, "graph": self.graph_options}
-        return GraphSeries(
-            readings.values,
-            readings.times,
-            readings.sensors,
-            readings.features,
-            graph,
-            snapshots,
-            zero_is_missing=self.zero_is_missing,
-        )
+        meaning = replace(self.meaning, matrix_values=known.get("graph", {}).get("matrix_values"))
+        reader = SeriesReader(self.form, meaning, known, wanted or (fitted.features if fitted else None))
+        covariates = {
+            "past": self.past_covariates,
+            "future": self.future_covariates,
+            "static": self.static_covariates,
+        }
+        series = reader.read(self.readings, self.graph, self.zero_is_missing, **covariates)
+        if any(
+            one.kind == "future" for one in series.covariates.values()
+        ):  # rows at the end may hold only those
+            known_rows = np.flatnonzero(~np.isnan(series.values).all((1, 2)))
+            series = series.rows(0, known_rows.max(initial=len(series) - 1 if not len(known_rows) else 0) + 1)
+        return series

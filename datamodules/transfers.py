@@ -1,6 +1,5 @@
 """Daily token networks from a raw list of transfers."""
 
-from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -9,33 +8,20 @@ import pandas as pd
 from datamodules.tokens import token_series
 from zgc_lightning import Graph, GraphDataModule, GraphSeries, ZgcError
 from zgc_lightning.data.series import require_room
-from zgc_lightning.networks.base import require_positive
-from zgc_lightning.tables.cells import (
-    TableFormat,
-    expand,
-    find_column,
-    read_table,
-    with_header,
-    without_empty_rows,
-)
-from zgc_lightning.tables.edges import SOURCES, TARGETS
+from zgc_lightning.errors import require_positive
+from zgc_lightning.tables.edges import spelt, split_edges
+from zgc_lightning.tables.format import TableFormat
 from zgc_lightning.tables.numbers import to_numbers
 from zgc_lightning.tables.prices import read_closes
-from zgc_lightning.tables.times import TIME_NAMES, parse_times
-
-COLUMNS = {
-    "from": (*SOURCES, "from_address"),
-    "to": (*TARGETS, "to_address"),
-    "time": (*TIME_NAMES, "unix_seconds"),
-    "amount": ("amount", "value"),
-}
+from zgc_lightning.tables.sources import read_tables
+from zgc_lightning.tables.table import Table
 
 
 class TransferDataModule(GraphDataModule):
     """A network for each UTC day, between the addresses most active in the training span.
 
     Args:
-        transfers: A file of from, to, time and amount, with or without a header.
+        transfers: Files of from, to, time and amount, with or without a header.
         prices: A file of daily closes. With it the target is the close, and without it each node's degree.
         addresses: How many addresses are kept.
         weight: An edge weighs the number of its transfers that day, or their volume.
@@ -62,10 +48,10 @@ class TransferDataModule(GraphDataModule):
         """Weights are divided by the training span's largest, since amounts reach 78 digits."""
         if not self.transfers:
             raise ZgcError("Name the list of transfers with --data.transfers FILE.")
-        rows = _read_transfers(expand(self.transfers)[0])
+        rows = pd.concat(map(_read_transfers, read_tables(self.transfers, "")), ignore_index=True)
         if self.weight == "volume" and not (rows["amount"] >= 0).all():
             raise ZgcError(f"Each transfer in {self.transfers} needs an amount. Or set --data.weight count.")
-        closes = read_closes(expand(self.prices)[0]) if self.prices else None
+        closes = read_closes(self.prices) if self.prices else None
         if closes is not None:
             rows = rows[rows["day"].between(closes.index[0], closes.index[-1])]
         if rows.empty:
@@ -75,7 +61,7 @@ class TransferDataModule(GraphDataModule):
             )
         days = pd.date_range(rows["day"].min(), rows["day"].max(), freq="D")
         require_room(len(days), self.addresses)
-        held_out = days[0] + pd.Timedelta(days=self.borders(len(days))[1])
+        held_out = days[0] + pd.Timedelta(days=self.borders(days)[1])
 
         activity = rows.loc[rows["day"] < held_out, ["from", "to"]].stack().value_counts().sort_index()
         ids = activity.sort_values(ascending=False, kind="stable").index[: self.addresses]
@@ -96,22 +82,13 @@ class TransferDataModule(GraphDataModule):
         )
 
 
-def _read_transfers(path: Path) -> pd.DataFrame:
-    """The transfers between two different addresses. Hexadecimal addresses have no letter case."""
-    table = without_empty_rows(read_table(path, header=False))
-    if "separator" in table.attrs and not table.iloc[0].str.contains(r"\d").any():
-        table = with_header(table)
-    if table.empty:
-        raise ZgcError(f"{path} has no transfers. Export it again.")
-    columns = [find_column(table, names) for names in COLUMNS.values()]
-    if None in columns and table.shape[1] != 4:
-        raise ZgcError(f"{path} needs the four columns from, to, time and amount.")
-    source, sink, time, amount = table.columns if None in columns else columns
-    times = parse_times(table[time], TableFormat())
-    rows = pd.DataFrame(
-        {end: table[column].astype("str") for end, column in (("from", source), ("to", sink))}
-    )
-    rows = rows.apply(lambda names: names.mask(names.str.match("0[xX]"), names.str.lower()))
-    rows["day"] = (times.tz_convert(None) if times.tz else times).normalize()
-    rows["amount"] = to_numbers(table[[amount]], TableFormat(), largest=1e300)[:, 0]
+def _read_transfers(table: Table) -> pd.DataFrame:
+    """The transfers between two different addresses."""
+    edges = split_edges(table, TableFormat())
+    amount = edges.rest.find("amount", "value") or next(iter(edges.rest.columns), None)
+    if not isinstance(edges.times, pd.DatetimeIndex) or amount is None:
+        raise ZgcError(f"{table.name} needs the four columns from, to, time and amount.")
+    rows = pd.DataFrame({"from": spelt(edges.sources), "to": spelt(edges.targets)})
+    rows["day"] = (edges.times.tz_convert(None) if edges.times.tz else edges.times).normalize()
+    rows["amount"] = to_numbers(edges.rest.select([amount]), edges.form)[0][:, 0]
     return rows[rows["from"] != rows["to"]]

@@ -1,29 +1,48 @@
-"""Forecasts for sensor networks and changing graphs. Names load on first use."""
+"""Forecasts for sensor networks and changing graphs."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from zgc_lightning.lazy import on_first_use
 
 if TYPE_CHECKING:
+    from zgc_lightning import topology
+    from zgc_lightning.api import backtest, fit, load
+    from zgc_lightning.contracts import Inputs, Needs, Shape
     from zgc_lightning.data.graphs import Graph
     from zgc_lightning.data.module import GraphDataModule
     from zgc_lightning.data.series import GraphSeries
-    from zgc_lightning.errors import ZgcError
-    from zgc_lightning.forecaster import Forecaster
-    from zgc_lightning.predictor import load
+    from zgc_lightning.errors import ZgcError, ZgcWarning
+    from zgc_lightning.predictor import Predictor
+    from zgc_lightning.training.forecaster import Forecaster
 
-__all__ = ["Forecaster", "Graph", "GraphDataModule", "GraphSeries", "ZgcError", "load"]
+__all__ = [
+    "Forecaster",
+    "Graph",
+    "GraphDataModule",
+    "GraphSeries",
+    "Inputs",
+    "Needs",
+    "Predictor",
+    "Shape",
+    "ZgcError",
+    "ZgcWarning",
+    "backtest",
+    "fit",
+    "load",
+    "topology",
+]
 
-_HOMES = {
-    "Forecaster": "forecaster",
-    "Graph": "data.graphs",
-    "GraphDataModule": "data.module",
-    "GraphSeries": "data.series",
-    "ZgcError": "errors",
-    "load": "predictor",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__ = on_first_use(
+    __name__,
+    {
+        "api": "backtest fit load",
+        "contracts": "Inputs Needs Shape",
+        "data.graphs": "Graph",
+        "data.module": "GraphDataModule",
+        "data.series": "GraphSeries",
+        "errors": "ZgcError ZgcWarning",
+        "predictor": "Predictor",
+        "topology": "topology",
+        "training.forecaster": "Forecaster",
+    },
+)

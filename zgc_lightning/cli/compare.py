@@ -7,7 +7,8 @@ import sys
 from contextlib import redirect_stdout
 from pathlib import Path
 
-from zgc_lightning import files, runs
+from zgc_lightning import files
+from zgc_lightning.storage import runs
 
 TOPOLOGY = [
     "true image=",
@@ -30,7 +31,7 @@ def compare(args: list[str]) -> None:
         action="append",
         metavar="NAME=FLAGS",
         help="as in 'wide=--model.options.hidden_size=128'; repeat it. "
-        "The default compares the true image, shuffled images and no gate",
+        "With a network that takes images, the default compares the true image, shuffled images and no gate",
     )
     parser.add_argument(
         "--test", action="store_true", help="score the test span too, once the recipe is fixed"
@@ -41,19 +42,30 @@ def compare(args: list[str]) -> None:
     import pandas as pd
 
     from zgc_lightning.cli import training
-    from zgc_lightning.cli.parser import ZgcCLI
     from zgc_lightning.errors import ZgcError
-    from zgc_lightning.report.text import SCORES
+    from zgc_lightning.report.text import SCORES, number
+    from zgc_lightning.training import fitting
+    from zgc_lightning.training.job import Job
 
     folder = runs.Run.new(Path(given.config).stem, given.runs / "comparisons").folder
     variants = {}
-    for name, _, flags in (variant.partition("=") for variant in given.variant or TOPOLOGY):
-        variants[name] = [f"--config={given.config}", f"--runs={folder}", *shared, *shlex.split(flags)]
-        if ZgcCLI("fit", variants[name]).trainer.world_size > 1:  # this also finds a typo before any fit
+    if not given.variant:
+        job = Job("prepare", [f"--config={given.config}", *shared])
+        fitting.prepare(job)
+        given.variant = TOPOLOGY if job.model.model.needs.images else ["model="]
+    for name, _, flags in (variant.partition("=") for variant in given.variant):
+        variants[name] = [
+            f"--config={given.config}",
+            f"--runs={folder}",
+            "--final=false",
+            *shared,
+            *shlex.split(flags),
+        ]
+        if Job("fit", variants[name]).trainer.world_size > 1:  # this also finds a typo before any fit
             raise ZgcError("zgc compare fits on one device. Set --trainer.devices 1.")
 
     scorers = {"validation": training.validate} | ({"test": training.test} if given.test else {})
-    rows = []
+    rows, baselines = [], {}
     for seed in given.seeds:
         for name, flags in variants.items():
             print(f"{name}, seed {seed}", file=sys.stderr)
@@ -62,6 +74,7 @@ def compare(args: list[str]) -> None:
             for split, scorer in scorers.items():
                 with redirect_stdout(io.StringIO()):
                     results = scorer([f"--ckpt_path={run.folder}"])
+                baselines[split] = results["baselines"]
                 rows.append(
                     {"split": split, "variant": name, "seed": seed, "run": run.folder.name}
                     | {score: results[score] for score in SCORES}
@@ -76,4 +89,9 @@ def compare(args: list[str]) -> None:
             for mean, spread in zip(scores.mean(), scores.std(), strict=True)
         ]
         print(f"| {split} | {name} | {len(group)} | {' | '.join(cells)} |")
+    for split, own in baselines.items():
+        for name, scores in own.items():
+            print(
+                f"| {split} | {name.replace('_', ' ')} | | {' | '.join(number(scores[score]) for score in SCORES)} |"
+            )
     print(f"Mean ± standard deviation. Each run's scores are in {folder / 'scores.csv'}.", file=sys.stderr)

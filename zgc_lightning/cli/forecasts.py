@@ -1,119 +1,162 @@
-"""`zgc predict` and `zgc report`."""
+"""The commands that take a fitted model and readings: `predict`, `update`, `anomalies` and `impute`."""
 
 import argparse
-import sys
-import warnings
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from zgc_lightning import files, runs
+from zgc_lightning.cli import options
 from zgc_lightning.errors import ZgcError
+from zgc_lightning.storage import runs
 
-FORM = {
-    "time_column": "the column of times",
-    "sensor_column": "a long table's column of sensor ids",
-    "timezone": "the zone of the times",
-    "start": "the time of the first row, if there is no time column",
-    "decimal": "the decimal mark, if the file does not make it clear",
-    "day_first": "true or false: whether 01/02/2024 is in February",
+if TYPE_CHECKING:
+    from zgc_lightning.predictor import Predictor
+
+TABLES = {
+    "graph": "the recent edges of a graph that changes, or the edges or coordinates of new sensors",
+    "past_covariates": "those of the fit, unless they are columns of the input",
+    "future_covariates": "likewise, and over the horizon too",
+    "static_covariates": "those of new sensors",
 }
+
+
+@dataclass(frozen=True)
+class Request:
+    """A model, its checkpoint, and the arguments of its methods."""
+
+    model: Predictor
+    checkpoint: Path
+    readings: Any
+    more: dict[str, Any]
 
 
 def predict(args: list[str]) -> None:
     """Forecast past the end of some recent readings, or of the run's own data."""
     parser = _parser("predict", "Write a forecast table: time, sensor, step, forecast, lower, upper.")
+    parser.add_argument("--quantiles", type=float, nargs="+", help="further levels, as in 0.1 0.9")
     parser.add_argument(
-        "--input", nargs="+", help="recent readings; without them, the run's own data is continued"
+        "--plot", type=Path, help="a .png, .svg or .pdf file of the readings and the forecast's fan"
     )
-    parser.add_argument("--graph", help="the recent dated edges, if the graph changes")
-    parser.add_argument("--output", type=Path, help="a .csv or .parquet file; the default is standard output")
-    given, rest = parser.parse_known_args(args)
-    for name, text in FORM.items():
-        parser.add_argument(f"--data.{name}", dest=name, help=f"with --input: {text}")
-    if given.help:
-        parser.print_help()
-        return
-
-    from zgc_lightning.predictor import load
-    from zgc_lightning.tables import output
-
-    if given.input:
-        given = parser.parse_args(args)
-        form = {name: value for name in FORM if (value := getattr(given, name)) is not None}
-        if "day_first" in form:
-            form["day_first"] = _flag(form["day_first"])
-        checkpoint, readings = runs.find_checkpoint(given.ckpt_path, root=given.runs), given.input
-        _require_new(given.output, [*given.input, given.graph])
-    elif given.graph:
-        raise ZgcError("--graph goes with --input. Without both, the run's own data is continued.")
-    else:
-        from zgc_lightning.cli.parser import ZgcCLI
-
-        cli = ZgcCLI("predict", [f"--ckpt_path={given.ckpt_path}", f"--runs={given.runs}", *rest])
-        assert cli.checkpoint is not None
-        _require_new(given.output, list(cli.config.data.get("init_args", {}).values()))
-        cli.datamodule.download()
-        checkpoint, readings, form = cli.checkpoint, cli.datamodule.series, {}
-    print(f"Forecasting with {checkpoint}", file=sys.stderr)
-    with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_, **__: print(f"zgc: warning: {message}", file=sys.stderr)
-        table = load(checkpoint).forecast(readings, given.graph, **form)
-    if given.output is None:
-        sys.stdout.write(output.to_csv(table))
-    else:
-        output.write_table(table, given.output)
-        print(
-            f"Wrote {len(table):,} rows, from {table['time'].min()} to {table['time'].max()}, to "
-            f"{given.output}",
-            file=sys.stderr,
+    parser.add_argument("--sensors", nargs="+", help="those to plot; the default is the six largest")
+    given, request = _request(parser, args)
+    model, checkpoint = request.model, request.checkpoint
+    if checkpoint.name != "final.ckpt" and checkpoint.with_name("final.ckpt").is_file():
+        options.note(
+            "The run's final.ckpt has learned from more rows. To use it, leave out --ckpt_path or give it final."
         )
+    series = model.read(request.readings, **request.more)
+    table = model.forecast(series, quantiles=given.quantiles)
+    first, last = table["time"].iloc[[0, -1]]
+    origin = series.index[series.index < first][-1]
+    options.note(f"The last reading is of {origin}, so the forecast runs from {first} to {last}.")
+    figure = given.plot and model.plot(series, given.sensors)
+    options.write(table, given.output)
+    if figure:
+        options.draw(figure, given.plot)
 
 
-def report(args: list[str]) -> None:
-    """Write a run's pictures as one HTML page, and log them to W&B."""
-    parser = _parser("report", "Score a checkpoint on the test span, and write one self-contained HTML page.")
-    parser.add_argument("--output", type=Path, help="the default is report.html in the run folder")
-    given, rest = parser.parse_known_args(args)
-    if given.help:
-        parser.print_help()
-        return
-
-    import wandb
-
-    from zgc_lightning.cli import training
-    from zgc_lightning.cli.parser import ZgcCLI
-    from zgc_lightning.report import page
-
-    cli = ZgcCLI("test", [f"--ckpt_path={given.ckpt_path}", f"--runs={given.runs}", *rest])
-    path = given.output or cli.run.folder / "report.html"
-    with training.session():
-        results = training.score(cli)
-        sections = page.sections(cli.model, cli.datamodule, results, cli.run)
-        files.write_text(path, page.render(cli.run.folder.name, cli.model, cli.datamodule, results, sections))
-        if wandb.run is not None:
-            wandb.run.log({f"report/{section.title}": wandb.Image(section.figure) for section in sections})
-    print(f"Wrote {path}")
-
-
-def _parser(command: str, description: str) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        f"zgc {command}", description=description, add_help=False, allow_abbrev=False
+def update(args: list[str]) -> None:
+    """Learn newer rows and new sensors, into a new run."""
+    parser = _parser(
+        "update",
+        "Learn the newer rows and any new sensors, into a new run. The old run stays as it is.",
+        output=False,
     )
-    parser.add_argument("-h", "--help", action="store_true", help="show this help")
+    given, request = _request(parser, args)
+
+    from zgc_lightning.storage.updates import save_update
+
+    updated = request.model.update(request.readings, **request.more)
+    arguments = {"readings": given.input} | request.more if given.input else {}
+    run = save_update(updated.fitted, runs.Run(request.checkpoint.parent), given.runs, arguments)
+    print(
+        f"Learned the rows up to {updated.model.memory.until}, at {len(updated.schema.node_ids):,} sensors."
+    )
+    print(
+        f"Saved in {run.folder}. Next: zgc predict{options.chosen_by(run, run.settings().get('name'))} --output forecast.csv"
+    )
+
+
+def anomalies(args: list[str]) -> None:
+    """List unlikely readings."""
+    parser = _parser(
+        "anomalies",
+        "List the unlikely readings, the least likely first: time, sensor, value, expected, score, kind.",
+    )
     parser.add_argument(
-        "--ckpt_path", default="best", help="best (the default), last, a run folder or a checkpoint file"
+        "--false_alarm_rate",
+        type=float,
+        default=0.001,
+        help="the share of clean readings that may be listed (0.001)",
     )
-    parser.add_argument("--runs", type=Path, default=runs.ROOT, help="the folder of run folders")
+    given, request = _request(parser, args)
+    table = request.model.anomalies(request.readings, false_alarm_rate=given.false_alarm_rate, **request.more)
+    options.note(
+        ", ".join(f"{count:,} {kind}" for kind, count in table["kind"].value_counts().items())
+        or "No reading is unlikely."
+    )
+    options.write(table, given.output)
+
+
+def impute(args: list[str]) -> None:
+    """Fill the gaps of a table."""
+    parser = _parser(
+        "impute", "Write the input with its gaps filled. Every known cell stays as it was.", input_needed=True
+    )
+    given, request = _request(parser, args)
+    options.write(request.model.impute(request.readings, **request.more), given.output)
+
+
+def _parser(
+    command: str, description: str, output: bool = True, input_needed: bool = False
+) -> options.Parser:
+    parser = options.Parser(command, description)
+    parser.add_run("the newest run's final model, or else its best")
+    parser.add_argument(
+        "--input",
+        nargs="+",
+        required=input_needed,
+        help="files or folders of readings" + "; the default is the run's own data" * (not input_needed),
+    )
+    for name, text in TABLES.items():
+        parser.add_argument(f"--{name}", nargs="+", help=text)
+    if output:
+        parser.add_argument(
+            "--output", type=Path, help=f"{options.TABLE_HELP}; the default is CSV on standard output"
+        )
+    parser.add_form()
     return parser
 
 
-def _flag(text: str) -> bool:
-    if text.lower() not in ("true", "false"):
-        raise ZgcError(f"--data.day_first must be true or false, not {text!r}.")
-    return text.lower() == "true"
+def _request(parser: options.Parser, args: list[str]) -> tuple[argparse.Namespace, Request]:
+    """Without an input the run's own data is read, to which any `--data` flags then belong."""
+    given, rest = parser.parse_known_args(args)
+    more = {name: value for name in TABLES if (value := getattr(given, name))}
+    sources = list(more.values())
+    if given.input:
+        parser.parse_args(args)
+        checkpoint = runs.find_checkpoint(given.ckpt_path, "final", given.runs, given.name)
+        sources += [
+            given.input,
+            checkpoint,
+            *(checkpoint.parent / name for name in ("config.yaml", "metrics.csv")),
+        ]
+        readings, more = given.input, more | options.form_of(given)
+    elif given.graph:
+        raise ZgcError("--graph goes with --input. Without both, the run's own data is read.")
+    else:
+        from zgc_lightning.training.job import Job
 
+        form = [f"--data.{name}={value}" for name, value in options.form_of(given).items()]
+        job = Job("predict", [*options.run_flags(given), *form, *rest])
+        assert job.checkpoint is not None
+        checkpoint, sources = job.checkpoint, sources + job.inputs
+    options.require_writable([vars(given).get("output")], sources, [vars(given).get("plot")])
+    if not given.input:
+        job.datamodule.download()
+        readings = job.datamodule.series
 
-def _require_new(output: Path | None, sources: list[object]) -> None:
-    """The forecast must not replace what it is made from."""
-    names = [name for source in sources for name in (source if isinstance(source, list) else [source])]
-    if output and any(isinstance(name, str) and output.resolve() == Path(name).resolve() for name in names):
-        raise ZgcError(f"--output {output} is one of the inputs. Choose another name.")
+    from zgc_lightning.api import load
+
+    options.note(f"Using {checkpoint}")
+    return given, Request(load(checkpoint), checkpoint, readings, more)

@@ -1,1 +1,1 @@
-"""From a `GraphSeries` to batches of windows."""
+"""Series, graphs, splits and downloads."""

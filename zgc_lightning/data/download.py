@@ -3,15 +3,15 @@
 import hashlib
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from http.client import HTTPException
 from os import environ
 from pathlib import Path
-from urllib.request import urlopen
+from typing import Any
 
 from tqdm import tqdm
 
-from zgc_lightning import files, limits
 from zgc_lightning.errors import ZgcError
+
+RETRIES = 5  # after pauses of 1, 2, 3, ... seconds
 
 
 @dataclass(frozen=True)
@@ -32,56 +32,66 @@ class Remote:
         return f"{environ.get('ZGC_MIRROR', 'https://raw.githubusercontent.com').rstrip('/')}/{self.address}"
 
 
+class _Hopeless(Exception):
+    """A failure that another try would not mend."""
+
+
 def blob_id(content: bytes) -> str:
     """The hash that git gives a file."""
     return hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest()
 
 
-def fetch(remote: Remote, target: Path) -> None:
-    """Download a file, unless one is already in its place."""
-    if not target.exists():
-        _store({target: _get(remote, target, progress=True)})
+def fetch(remote: Remote, target: Path, progress: bool = True) -> None:
+    """Download a file, unless one is already in its place. A busy server and a broken transfer get more tries."""
+    if target.exists():
+        return
+    import pooch
+    import requests
+
+    def download(url: str, partial: str, _: Any) -> None:
+        try:
+            pooch.HTTPDownloader(progressbar=progress, chunk_size=2**16)(url, partial, None)
+        except requests.RequestException as error:
+            status = error.response.status_code if error.response is not None else None
+            if isinstance(error, requests.ConnectionError) or (status and status < 500 and status != 429):
+                raise _Hopeless(status or "no connection") from None
+            raise
+        if remote.blob not in (None, blob_id(Path(partial).read_bytes())):
+            raise _Hopeless("its checksum is wrong")
+
+    pooch.get_logger().setLevel("WARNING")
+    source = pooch.Pooch(
+        target.parent, "", {target.name: None}, {target.name: remote.url}, retry_if_failed=RETRIES
+    )
+    try:
+        source.fetch(target.name, downloader=download)
+    except (_Hopeless, requests.RequestException) as error:
+        raise _failure(remote, target, str(error)) from None
 
 
 def fetch_all(remotes: dict[Path, Remote], checksum: str) -> None:
-    """Download the missing ones of many small files. `checksum` is the blob id of all their blob ids."""
-    missing = [target for target in remotes if not target.exists()]
-    if not missing:
+    """Download the missing ones of many small files, and keep each as it comes.
+
+    `checksum` is the blob id of all their blob ids, and is checked when the last has come.
+    """
+    if not (missing := [target for target in remotes if not target.exists()]):
         return
-    contents = {missing[0]: _get(remotes[missing[0]], missing[0])}  # fail at once if offline
-    rest = [target for target in remotes if target not in contents]
-    with ThreadPoolExecutor(8) as pool:
-        fetched = pool.map(lambda target: _get(remotes[target], target), rest)
-        contents.update(zip(rest, tqdm(fetched, missing[0].parent.name, len(rest), unit="file"), strict=True))
-    if blob_id("".join(blob_id(contents[target]) for target in remotes).encode()) != checksum:
-        raise _failure(remotes[missing[0]], missing[0], "the checksum of its folder is wrong")
-    _store({target: contents[target] for target in missing})
-
-
-def _get(remote: Remote, target: Path, progress: bool = False) -> bytes:
-    content = bytearray()
-    try:
-        with (
-            urlopen(remote.url, timeout=30) as response,
+    fetch(remotes[missing[0]], missing[0], progress=False)  # fail at once if offline
+    with ThreadPoolExecutor(4) as pool:
+        list(
             tqdm(
-                desc=target.name, total=response.length, unit="B", unit_scale=True, disable=not progress
-            ) as bar,
-        ):
-            while block := response.read(2**20):
-                content += block
-                bar.update(len(block))
-                limits.require_at_most(len(content), 2**30, "bytes", "The server sent the wrong file.")
-    except (OSError, HTTPException) as error:
-        raise _failure(remote, target, str(error)) from None
-    if remote.blob not in (None, blob_id(bytes(content))):
-        raise _failure(remote, target, "its checksum is wrong")
-    return bytes(content)
-
-
-def _store(contents: dict[Path, bytes]) -> None:
-    for target, content in contents.items():
-        with files.atomic(target) as file:
-            file.write(content)
+                pool.map(lambda target: fetch(remotes[target], target, False), missing),
+                missing[0].parent.name,
+                len(missing),
+                unit="file",
+            )
+        )
+    if blob_id("".join(blob_id(target.read_bytes()) for target in remotes).encode()) != checksum:
+        for target in missing:
+            target.unlink()
+        raise ZgcError(
+            f"The checksum of the files in {missing[0].parent} is wrong. Delete that folder, and try again."
+        )
 
 
 def _failure(remote: Remote, target: Path, reason: str) -> ZgcError:

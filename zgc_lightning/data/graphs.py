@@ -1,12 +1,14 @@
 """Graphs, and the ways to make one: from distances, coordinates or correlations."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import batched
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from zgc_lightning import limits
+from zgc_lightning.data.correlations import EXACT_NODES, SEARCH_ROWS, best_matches, unit_columns
 from zgc_lightning.errors import ZgcError
 
 LOCAL_NEIGHBOURS = 8
@@ -21,6 +23,7 @@ class Graph:
 
     edge_index: np.ndarray
     edge_weight: np.ndarray
+    places: np.ndarray | None = None  # where the nodes are on a map, if the graph came from coordinates
 
     @classmethod
     def of(cls, source: Any, num_nodes: int) -> Graph:
@@ -76,7 +79,7 @@ class Graph:
         """Link each node both ways with its nearest, by `(N, D)` positions or (latitude, longitude)."""
         from scipy.spatial import KDTree
 
-        points = np.asarray(coordinates, np.float64)
+        places = points = np.asarray(coordinates, np.float64)
         if points.ndim != 2 or not np.isfinite(points).all():
             raise ZgcError("Coordinates must be one row of finite numbers for each node.")
         if geographic:
@@ -84,36 +87,36 @@ class Graph:
                 raise ZgcError("Latitudes must lie within 90 degrees. Are the two columns swapped?")
             latitude, longitude = np.radians(points).T
             ring = np.cos(latitude)
+            places = np.stack([np.unwrap(longitude) * ring.mean(), latitude], 1)
             points = np.stack([ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)], 1)
         _, nearest = KDTree(points).query(points, range(1, min(neighbours + 1, len(points)) + 1))
         index = _both_ways(nearest)
-        return cls.from_distances(
-            index, np.linalg.norm(points[index[0]] - points[index[1]], axis=1), threshold=0
-        )
+        distances = np.linalg.norm(points[index[0]] - points[index[1]], axis=1)
+        return replace(cls.from_distances(index, distances, threshold=0), places=places)
 
     @classmethod
     def from_correlations(cls, values: np.ndarray, neighbours: int = 5) -> Graph:
         """Link each column of `(time, nodes)` both ways with those it correlates with best."""
-        observed = ~np.isnan(values)
-        centred = np.where(observed, values - np.nansum(values, 0) / observed.sum(0).clip(1), 0)
-        unit = (centred / np.linalg.norm(centred.astype(np.float64), axis=0).clip(1e-30)).astype(np.float32)
-        sources, sinks, weights = [], [], []
-        for start in range(0, unit.shape[1], 1024):
-            correlation = unit[:, start : start + 1024].T @ unit
-            np.fill_diagonal(correlation[:, start:], 0)
-            best = np.argsort(-correlation, axis=1, kind="stable")[:, :neighbours]
-            sources.append(np.indices(best.shape)[0].ravel() + start)
-            sinks.append(best.ravel())
-            weights.append(np.take_along_axis(correlation, best, 1).ravel().clip(0))
-        index = [np.concatenate(sources + sinks), np.concatenate(sinks + sources)]
-        return cls.from_edges(np.stack(index), np.concatenate(weights * 2))
+        unit = unit_columns(values[-SEARCH_ROWS:] if values.shape[1] > EXACT_NODES else values)
+        best, weights = best_matches(unit, unit, neighbours)
+        return cls.from_edges(_both_ways(best), np.tile(weights.ravel().clip(0), 2))
 
     @classmethod
     def mean(cls, graphs: list[Graph]) -> Graph:
         """The graph of each edge's mean weight."""
-        index = np.concatenate([graph.edge_index for graph in graphs], axis=1)
-        weights = np.concatenate([graph.edge_weight for graph in graphs]) / len(graphs)
-        return cls(*_distinct(index, weights, "weight", np.add))
+        index, weights = np.zeros((2, 0), np.int64), np.zeros(0)
+        size = max(limits.EDGES * len(graphs) // max(sum(len(one.edge_weight) for one in graphs), 1), 1)
+        for some in batched(graphs, size, strict=False):
+            index = np.hstack([index, *(graph.edge_index for graph in some)])
+            weights = np.concatenate([weights, *(graph.edge_weight / len(graphs) for graph in some)])
+            index, weights = _distinct(index, weights, "weight", np.add)
+        return cls(index, weights)
+
+    def renumbered(self, places: np.ndarray) -> Graph:
+        """With node i as `places[i]`, and without those whose place is -1."""
+        index = places[self.edge_index]
+        kept = (index >= 0).all(0)
+        return Graph.from_edges(index[:, kept], self.edge_weight[kept])
 
     @classmethod
     def _from_pyg(cls, data: Any) -> Graph:
@@ -126,6 +129,9 @@ class Graph:
         )
 
 
+NO_EDGES = Graph(np.zeros((2, 0), np.int64), np.zeros(0))  # as before the first date of a dated list
+
+
 def _distinct(
     edge_index: ArrayLike, value: ArrayLike | None, name: str, merge: np.ufunc
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -134,7 +140,6 @@ def _distinct(
     given = given.reshape(2, 0) if given.size == 0 else given
     if given.ndim != 2 or len(given) != 2:
         raise ZgcError(f"A graph has shape {given.shape}. Give a (2, E) edge index or an (N, N) matrix.")
-    limits.require_at_most(given.shape[1], limits.EDGES, "edges", "Keep each node's nearest neighbours.")
     index = given.astype(np.int64)
     if (index != given).any() or (index < 0).any():
         raise ZgcError("An edge index must hold node numbers, counted from 0.")
@@ -142,8 +147,10 @@ def _distinct(
     if len(values) != index.shape[1] or not (np.isfinite(values) & (values >= 0)).all():
         raise ZgcError(f"Each edge needs one {name} that is finite and not negative.")
     proper = np.flatnonzero(index[0] != index[1])
-    order = proper[np.lexsort(index[::-1, proper])]
-    starts = np.flatnonzero(np.diff(index[:, order], prepend=-1).any(0))
+    keys = index[0] << 32 | index[1]
+    order = proper[np.argsort(keys[proper], kind="stable")]
+    starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
+    limits.require_at_most(len(starts), limits.EDGES, "edges", "Keep each node's nearest neighbours.")
     return index[:, order[starts]], merge.reduceat(values[order], starts)
 
 

@@ -1,16 +1,14 @@
 """The zigzag diagrams of a series' windows, computed or read from the cache."""
 
-import hashlib
 import zipfile
 import zlib
-from collections.abc import Iterable
 from contextlib import suppress
 
 import numpy as np
 
 from zgc_lightning import files
 from zgc_lightning.data.schema import Schema
-from zgc_lightning.data.series import GraphSeries, fill_from_past
+from zgc_lightning.data.series import GraphSeries, digest, fill_from_past
 from zgc_lightning.topology import Snapshots, filtrations, window_diagrams
 from zgc_lightning.topology.neighbourhoods import Neighbourhoods
 
@@ -20,9 +18,10 @@ CACHE_VERSION = 1
 class SeriesTopology:
     """The graphs that a series' topology is taken of: its own, or its fixed graph filtered."""
 
-    def __init__(self, series: GraphSeries, schema: Schema) -> None:
-        self.series, self.schema = series, schema
-        self.readings = fill_from_past(series.select(schema.topology_features))
+    def __init__(self, series: GraphSeries, schema: Schema, first: int = 0) -> None:
+        """Steps are counted from the row `first`."""
+        self.series, self.schema = series.rows(first, len(series)), schema
+        self.readings = fill_from_past(series.select(schema.topology_features), first)
 
     def snapshots(self, start: int, stop: int) -> Snapshots:
         """The graphs of some steps."""
@@ -34,23 +33,19 @@ class SeriesTopology:
         graphs = [(graph.edge_index, graph.edge_weight) for graph in self.series.snapshots[start:stop]]
         return filtrations.from_weights(graphs, len(schema.node_ids), schema.topology)
 
-    def diagrams(self, first: int = 0) -> np.ndarray:
-        """`window_diagrams` of the windows that start at `first` or later."""
+    def diagrams(self) -> np.ndarray:
+        """`window_diagrams` of all windows."""
         topology = self.schema.topology
         return window_diagrams(
-            lambda start, stop: self.snapshots(first + start, first + stop),
-            len(self.series) - first,
-            self.schema.window,
-            topology.convention,
-            topology.engine,
+            self.snapshots, len(self.series), self.schema.window, topology.convention, topology.engine
         )
 
-    def local_features(self, first: int = 0) -> np.ndarray:
-        """`Neighbourhoods.betti_numbers` at the step `first` and later ones."""
+    def local_features(self) -> np.ndarray:
+        """`Neighbourhoods.betti_numbers` at each step."""
         schema, steps = self.schema, len(self.series)
         near = Neighbourhoods(schema.edge_index.numpy(), len(schema.node_ids), schema.topology.hops)
         return np.concatenate(
-            [near.betti_numbers(self.snapshots(start, start + 1024)) for start in range(first, steps, 1024)]
+            [near.betti_numbers(self.snapshots(start, start + 1024)) for start in range(0, steps, 1024)]
         )
 
     def cached_diagrams(self) -> np.ndarray:
@@ -62,6 +57,7 @@ class SeriesTopology:
             return np.lib.format.read_array(member, allow_pickle=False)
         diagrams = self.diagrams()
         with (
+            suppress(OSError),  # a cache that cannot be written costs only time
             files.atomic(path) as file,
             zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
             archive.open(f"{key}.npy", "w", force_zip64=True) as member,
@@ -81,12 +77,3 @@ class SeriesTopology:
                 part for graph in self.series.snapshots for part in (graph.edge_index, graph.edge_weight)
             ]
         return digest(arrays, repr(settings + rules))
-
-
-def digest(arrays: Iterable[np.ndarray], text: str = "") -> str:
-    """The SHA-256 of some arrays, their shapes and a text."""
-    state = hashlib.sha256(text.encode())
-    for array in arrays:
-        state.update(repr(array.shape).encode())
-        state.update(np.ascontiguousarray(array).ravel().data)
-    return state.hexdigest()

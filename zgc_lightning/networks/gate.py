@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from zgc_lightning.contracts import Shape
 from zgc_lightning.errors import ZgcError
-from zgc_lightning.networks.base import Shape
 
 FILTERS = 8
 SMALLEST_IMAGE = 31

@@ -1,15 +1,16 @@
 """Graph WaveNet: Wu et al., IJCAI 2019 (arXiv 1906.00121). Tensors are `(nodes, time, batch, channels)`."""
 
-from itertools import accumulate
+from collections.abc import Callable
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from zgc_lightning.errors import ZgcError
+from zgc_lightning.contracts import Inputs, Needs, Shape
+from zgc_lightning.errors import ZgcError, require_positive
 from zgc_lightning.networks import supports
-from zgc_lightning.networks.base import Inputs, Shape, by_step, require_positive, require_share
-from zgc_lightning.networks.cpu_layers import Dropout, FixedMatrix
+from zgc_lightning.networks.base import by_step, require_share
+from zgc_lightning.networks.dropout import Dropout
 from zgc_lightning.networks.gate import ZigzagGate
 from zgc_lightning.networks.temporal import convolve
 
@@ -35,6 +36,8 @@ class GraphWaveNet(nn.Module):
         time_of_day: Whether the fraction of the day is an input.
         dropout: After each diffusion.
         zigzag: Whether the ZPI scales each diffusion's output.
+        top_k: How many neighbours each node keeps in the learned graph; 0 is all. The default is all up to
+            2,048 nodes, and 16 beyond.
     """
 
     def __init__(
@@ -53,6 +56,7 @@ class GraphWaveNet(nn.Module):
         time_of_day: bool = True,
         dropout: float = 0.3,
         zigzag: bool = False,
+        top_k: int | None = None,
     ) -> None:
         super().__init__()
         require_positive(blocks=blocks, layers=layers, hidden_size=hidden_size, skip_size=skip_size)
@@ -66,19 +70,24 @@ class GraphWaveNet(nn.Module):
         self.dilations = [2**layer for layer in range(layers)] * blocks
         self.horizon, self.order, self.time_of_day = shape.horizon, order, time_of_day
 
-        edges = supports.adjacency(shape)
+        index, weight = supports.edges(shape)
         # On an undirected graph the two directions are one matrix, which needs one set of weights.
-        directions = [edges] if torch.equal(edges, edges.T) else [edges, edges.T]
-        powers = [power for one in directions for power in self._powers(supports.transition(one))]
-        self.fixed = FixedMatrix(torch.cat(powers, 1)) if diffusion and edges.any() else None
+        directions = [index] if supports.is_undirected(index, weight) else [index, index.flip(0)]
+        self.fixed = nn.ModuleList(
+            supports.transition(one, weight, shape.num_nodes)
+            for one in directions
+            if diffusion and len(weight)
+        )
+        self.top_k = supports.kept_columns(top_k, shape) if adaptive else 0
         self.embedding = nn.Parameter(torch.randn(2, shape.num_nodes, embedding_size)) if adaptive else None
-        terms = len(powers) if self.fixed else 0, adaptive * order
+        terms = (len(self.fixed) + adaptive) * order
 
         self.start = nn.Linear(shape.in_channels + time_of_day, hidden_size)
         self.taps = nn.ModuleList(
             GatedTaps(kernel_size * hidden_size, 2 * hidden_size) for _ in self.dilations
         )
         self.diffusions = nn.ModuleList(Diffusion(hidden_size, terms, dropout) for _ in self.dilations[1:])
+        self.needs = Needs(images=zigzag)
         self.gate = (
             ZigzagGate(shape, [hidden_size] * len(self.diffusions)) if zigzag and self.diffusions else None
         )
@@ -98,21 +107,18 @@ class GraphWaveNet(nn.Module):
             x = torch.cat([x, inputs.calendar[:, :, None, :1].expand(*x.shape[:3], 1)], -1)
         x = self.start(functional.pad(x.permute(2, 1, 0, 3), (0, 0, 0, 0, self.padding, 0)).contiguous())
 
-        learned = None
+        graphs: list[Callable[[Tensor], Tensor]] = list(self.fixed)
         if self.embedding is not None:  # eq. 5
-            learned = torch.cat(self._powers((self.embedding[0] @ self.embedding[1].T).relu().softmax(1)), 1)
+            graphs.append(supports.Learned.of(self.embedding[0], self.embedding[1], self.top_k))
         scales = self.gate(inputs.image) if self.gate else [None] * len(self.diffusions)
         skips = []
         for i, (taps, dilation) in enumerate(zip(self.taps, self.dilations, strict=True)):
             h = taps(x, dilation)
             skips.append(h[:, -1])
             if i < len(self.diffusions):
-                x = self.diffusions[i](h, x[:, -h.shape[1] :], self.fixed, learned, scales[i])
+                x = self.diffusions[i](h, x[:, -h.shape[1] :], graphs, scales[i])
         joined = torch.cat(skips, -1)
         return by_step(self.head(joined.flatten(0, 1)).unflatten(0, joined.shape[:2]), self.horizon)
-
-    def _powers(self, matrix: Tensor) -> list[Tensor]:
-        return list(accumulate([matrix] * self.order, torch.matmul))
 
 
 class GatedTaps(nn.Linear):
@@ -126,38 +132,30 @@ class GatedTaps(nn.Linear):
 
 
 class Diffusion(nn.Module):
-    """BatchNorm(residual + h W + sum_k P_k h W_k), where P_k are the graphs' powers (eq. 6).
+    """BatchNorm(residual + h W + sum_k P^k h W_k), summed over the graphs P (eq. 6).
 
-    The powers come side by side, so one product with the stacked h W_k also sums over k.
+    By Horner's rule that is P (h W_1 + P (h W_2 + ...)), so no power is ever formed.
     """
 
-    def __init__(self, channels: int, terms: tuple[int, int], dropout: float) -> None:
+    def __init__(self, channels: int, terms: int, dropout: float) -> None:
         super().__init__()
-        bound = ((sum(terms) + 1) * channels) ** -0.5
-        self.terms = terms
+        bound = ((terms + 1) * channels) ** -0.5
         self.own = nn.Linear(channels, channels)
         nn.init.uniform_(self.own.weight, -bound, bound)
-        self.weights = nn.Parameter(torch.empty(sum(terms), channels, channels).uniform_(-bound, bound))
+        self.weights = nn.Parameter(torch.empty(terms, channels, channels).uniform_(-bound, bound), terms > 0)
         self.dropout, self.norm = Dropout(dropout), nn.BatchNorm1d(channels)
 
     def forward(
-        self,
-        h: Tensor,
-        residual: Tensor,
-        fixed: FixedMatrix | None,
-        learned: Tensor | None,
-        scale: Tensor | None,
+        self, h: Tensor, residual: Tensor, graphs: list[Callable[[Tensor], Tensor]], scale: Tensor | None
     ) -> Tensor:
         """`scale` is the zigzag gate's `(batch, channels)` factor, if there is a gate."""
         nodes, rows = len(h), h.flatten(0, 2)
-        total = self.own(rows).view(nodes, -1)
-        on_fixed, on_learned = (
-            torch.bmm(rows.expand(len(w), -1, -1), w).view(-1, total.shape[1])
-            for w in self.weights.split(self.terms)
-        )
-        if fixed is not None:
-            total = total + fixed(on_fixed)
-        if learned is not None:
-            total = total.addmm(learned, on_learned)
+        total = self.own(rows)
+        for graph, weights in zip(graphs, self.weights.chunk(len(graphs)) if graphs else [], strict=True):
+            *nearer, farthest = weights.unbind()
+            spread = graph((rows @ farthest).view(nodes, -1)).view_as(rows)
+            for weight in reversed(nearer):
+                spread = graph(spread.addmm(rows, weight).view(nodes, -1)).view_as(rows)
+            total = total + spread
         total = total.view_as(h) if scale is None else total.view_as(h) * scale
         return self.norm((self.dropout(total) + residual).flatten(0, 2)).view_as(h)

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from zgc_lightning.networks.base import Inputs, Shape
+from zgc_lightning.contracts import Inputs, Shape
 
 
 class GraphReadout(nn.Module):
@@ -29,4 +29,4 @@ class GraphReadout(nn.Module):
         past = change.expand(-1, -1, inputs.x.shape[2], -1)
         nodes = self.network(inputs._replace(x=torch.cat([inputs.x, past], -1), past=past))
         drift = torch.einsum("hw,bwnc->bhnc", self.momentum, change)
-        return last + level * (self.gain * nodes.float().mean(2, keepdim=True) + drift)
+        return last + level * (self.gain * nodes.float().mean(-2, keepdim=True) + drift)

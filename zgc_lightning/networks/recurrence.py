@@ -15,14 +15,16 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from zgc_lightning.networks.supports import Learned
 
-def recur(*tensors: Tensor) -> tuple[Tensor, ...]:
+
+def recur(columns: Tensor | None, *tensors: Tensor) -> tuple[Tensor, ...]:
     """Run `Recurrence` in the precision of autocast, if that is on."""
     device = tensors[0].device.type
     if torch.is_autocast_enabled(device):
         tensors = tuple(tensor.to(torch.get_autocast_dtype(device)) for tensor in tensors)
     with torch.autocast(device, enabled=False):
-        return Recurrence.apply(*tensors)
+        return Recurrence.apply(columns, *tensors)
 
 
 class Recurrence(torch.autograd.Function):
@@ -34,6 +36,7 @@ class Recurrence(torch.autograd.Function):
     @staticmethod
     def forward(
         ctx: Any,
+        columns: Tensor | None,  # those that each row of L keeps, if not all
         powers: Tensor,  # L, L^2, ...: (supports - 1, nodes, nodes)
         update: Tensor,  # (nodes, batch, hidden)
         constant: Tensor,  # (nodes, batch, hidden / 2)
@@ -56,18 +59,19 @@ class Recurrence(torch.autograd.Function):
                 sum_r = _project(states[:, :, t - 1], weight_r, sum_r)
                 reset = torch.addcmul(bias_r, sum_r, scale_r).sigmoid_()
                 torch.mul(reset, state, out=resets[0, :, t])
-                sum_c = _project(_spread(powers, resets[:, :, t]), weight_c, sum_c)
+                sum_c = _project(_spread(powers, columns, resets[:, :, t]), weight_c, sum_c)
             candidate = torch.addcmul(bias_c, sum_c, scale_c).tanh_()
             torch.lerp(torch.cat([candidate, constant], -1), state, update, out=states[0, :, t])
-            _spread(powers, states[:, :, t])
+            _spread(powers, columns, states[:, :, t])
             steps += [sum_r, reset, sum_c, candidate]
+        ctx.columns = columns
         ctx.save_for_backward(
             powers, update, constant, weight_r, scale_r, weight_c, scale_c, states, resets, *steps
         )
         return states.unbind()
 
     @staticmethod
-    def backward(ctx: Any, *d_states: Tensor) -> tuple[Tensor, ...]:
+    def backward(ctx: Any, *d_states: Tensor) -> tuple[Tensor | None, ...]:
         powers, update, constant, weight_r, scale_r, weight_c, scale_c, states, resets, *steps = (
             ctx.saved_tensors
         )
@@ -82,7 +86,7 @@ class Recurrence(torch.autograd.Function):
         back_r, back_c = weight_r.mT.contiguous(), weight_c.mT.contiguous()
         for t in reversed(range(states.shape[2])):
             sum_r, reset, sum_c, candidate = steps[4 * t : 4 * t + 4]
-            d_state = _gather(powers, d_mixed, states[0, :, t], d_powers).add_(carried)
+            d_state = _gather(powers, ctx.columns, d_mixed, states[0, :, t], d_powers).add_(carried)
             d_update.addcmul_(d_state, torch.cat([candidate, constant], -1), value=-1)
             d_new = d_state * renewal
             d_constant += d_new[..., half:]
@@ -94,7 +98,9 @@ class Recurrence(torch.autograd.Function):
                 break
             state = states[0, :, t - 1]
             d_update.addcmul_(d_state, state)
-            d_reset_state = _gather(powers, [d_sum @ w for w in back_c], resets[0, :, t], d_powers)
+            d_reset_state = _gather(
+                powers, ctx.columns, [d_sum @ w for w in back_c], resets[0, :, t], d_powers
+            )
             carried = d_state.mul_(update).addcmul_(d_reset_state, reset)
             d_pre = torch.ops.aten.sigmoid_backward(d_reset_state.mul_(state), reset)
             d_bias_r += d_pre
@@ -102,6 +108,7 @@ class Recurrence(torch.autograd.Function):
             d_sum = torch.mul(d_pre, scale_r, out=d_drive_r[:, t])
             d_mixed = [d[:, t - 1].baddbmm(d_sum, w) for d, w in zip(d_states, back_r, strict=True)]
         return (
+            None,
             d_powers,
             d_update,
             d_constant,
@@ -116,18 +123,28 @@ class Recurrence(torch.autograd.Function):
         )
 
 
-def _spread(powers: Tensor, mixed: Tensor) -> Tensor:
+def _spread(powers: Tensor, columns: Tensor | None, mixed: Tensor) -> Tensor:
     """Fill `mixed[k]` with `L^k mixed[0]`."""
     for k, power in enumerate(powers, 1):
-        torch.mm(power, mixed[0].flatten(1), out=mixed[k].flatten(1))
+        if columns is None:
+            torch.mm(power, mixed[0].flatten(1), out=mixed[k].flatten(1))
+        else:
+            mixed[k] = Learned(power, columns)(mixed[0].flatten(1)).view_as(mixed[0])
     return mixed
 
 
-def _gather(powers: Tensor, d_mixed: list[Tensor], source: Tensor, d_powers: Tensor) -> Tensor:
+def _gather(
+    powers: Tensor, columns: Tensor | None, d_mixed: list[Tensor], source: Tensor, d_powers: Tensor
+) -> Tensor:
     """The gradient of `_spread`'s source. That of the powers is added to `d_powers`."""
     for power, d_power, d_product in zip(powers, d_powers, d_mixed[1:], strict=True):
-        d_mixed[0].flatten(1).addmm_(power.T, d_product.flatten(1))
-        d_power.addmm_(d_product.flatten(1), source.flatten(1).T)
+        if columns is None:
+            d_mixed[0].flatten(1).addmm_(power.T, d_product.flatten(1))
+            d_power.addmm_(d_product.flatten(1), source.flatten(1).T)
+        else:
+            _, pull = torch.func.vjp(lambda values, x: Learned(values, columns)(x), power, source.flatten(1))
+            for total, part in zip((d_power, d_mixed[0].flatten(1)), pull(d_product.flatten(1)), strict=True):
+                total += part
     return d_mixed[0]
 
 

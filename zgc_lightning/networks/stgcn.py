@@ -1,15 +1,17 @@
 """STGCN: Yu, Yin and Zhu, IJCAI 2018 (arXiv 1709.04875). Tensors are `(batch, time, nodes, channels)`."""
 
+from collections.abc import Callable
 from typing import Literal
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from zgc_lightning.errors import ZgcError
+from zgc_lightning.contracts import Inputs, Needs, Shape
+from zgc_lightning.errors import ZgcError, require_positive
 from zgc_lightning.networks import supports
-from zgc_lightning.networks.base import Inputs, Shape, require_positive, require_share
-from zgc_lightning.networks.cpu_layers import Dropout
+from zgc_lightning.networks.base import require_share
+from zgc_lightning.networks.dropout import Dropout
 from zgc_lightning.networks.gate import ZigzagGate
 from zgc_lightning.networks.temporal import convolve
 
@@ -29,8 +31,6 @@ class STGCN(nn.Module):
         dropout: After each block.
         zigzag: Whether the ZPI scales each block's graph convolution.
     """
-
-    graphs: Tensor
 
     def __init__(
         self,
@@ -56,16 +56,11 @@ class STGCN(nn.Module):
                 f"{shape.window - remaining + 1} steps, not {shape.window}. Lower either, or raise "
                 "--data.window."
             )
-        chebyshev = convolution == "chebyshev"
-        graphs = (
-            _polynomials(supports.scaled_laplacian(shape), order)
-            if chebyshev
-            else supports.renormalised(shape)[None]
-        )
-        self.register_buffer("graphs", graphs, persistent=False)
+        self.order = order if convolution == "chebyshev" else None
+        self.graph = supports.scaled_laplacian(shape) if self.order else supports.renormalised(shape)
         sizes = [shape.in_channels] + [hidden_size] * (blocks - 1)
         self.blocks = nn.ModuleList(
-            Block(shape.num_nodes, size, hidden_size, graph_size, kernel_size, len(graphs), dropout)
+            Block(shape.num_nodes, size, hidden_size, graph_size, kernel_size, self.order or 1, dropout)
             for size in sizes
         )
         self.gate = ZigzagGate(shape, [graph_size] * blocks) if zigzag else None
@@ -76,15 +71,24 @@ class STGCN(nn.Module):
             nn.ReLU(),
             nn.Linear(head_size, shape.horizon * shape.out_channels),
         )
-        self.horizon = shape.horizon
+        self.horizon, self.needs = shape.horizon, Needs(images=zigzag)
 
     def forward(self, inputs: Inputs) -> Tensor:
         """The forecast, `(batch, horizon, nodes, targets)`."""
         x = inputs.x
         scales = self.gate(inputs.image) if self.gate else [None] * len(self.blocks)
         for block, scale in zip(self.blocks, scales, strict=True):
-            x = block(x, self.graphs, scale)
+            x = block(x, self._spread, scale)
         return self.head(self.collapse(x))[:, 0].unflatten(-1, (self.horizon, -1)).transpose(1, 2)
+
+    def _spread(self, h: Tensor) -> list[Tensor]:
+        """T_k(L) h, with T_0 = I, T_1 = L and T_k = 2 L T_k-1 - T_k-2 (eq. 3); or else the first-order G h."""
+        if self.order is None:
+            return [self.graph(h)]
+        terms = [h]
+        while len(terms) < self.order:
+            terms.append(self.graph(h) if len(terms) == 1 else 2 * self.graph(terms[-1]) - terms[-2])
+        return terms
 
 
 class GatedConvolution(nn.Module):
@@ -133,20 +137,10 @@ class Block(nn.Module):
         self.second = GatedConvolution(narrow, hidden, kernel_size)
         self.norm, self.dropout = NodeNorm(nodes, hidden), Dropout(dropout)
 
-    def forward(self, x: Tensor, graphs: Tensor, scale: Tensor | None) -> Tensor:
+    def forward(self, x: Tensor, spread: Callable[[Tensor], list[Tensor]], scale: Tensor | None) -> Tensor:
         """`scale` is the zigzag gate's `(batch, narrow)` factor, if there is a gate."""
         h = self.narrow(self.first(x))
-        spread = graphs.flatten(0, 1) @ h.permute(2, 0, 1, 3).flatten(1)
-        mixed = self.mixing(
-            spread.view(*graphs.shape[:2], *h.shape[:2], -1).permute(2, 3, 1, 0, 4).flatten(3)
-        )
+        terms = [term.view(h.shape[2], *h.shape[:2], -1) for term in spread(h.permute(2, 0, 1, 3).flatten(1))]
+        mixed = self.mixing(torch.cat(terms, -1)).permute(1, 2, 0, 3)
         h = (h + (mixed if scale is None else mixed * scale[:, None, None])).relu_()
         return self.dropout(self.norm(self.second(h)))
-
-
-def _polynomials(laplacian: Tensor, order: int) -> Tensor:
-    """T_0 = I, T_1 = L, T_k = 2 L T_k-1 - T_k-2 (eq. 3)."""
-    terms = [torch.eye(len(laplacian)), laplacian]
-    while len(terms) < order:
-        terms.append(2 * laplacian @ terms[-1] - terms[-2])
-    return torch.stack(terms[:order])

@@ -1,16 +1,18 @@
 """Z-GCNET: Chen, Segovia-Dominguez and Gel, ICML 2021 (arXiv 2105.04100)."""
 
+from dataclasses import replace
 from itertools import accumulate
 from typing import Literal
 
 import torch
 from torch import Tensor, nn
 
-from zgc_lightning.errors import ZgcError
-from zgc_lightning.networks.base import Inputs, Shape, by_step, require_positive, require_share
+from zgc_lightning.contracts import Inputs, Needs, Shape
+from zgc_lightning.errors import ZgcError, require_positive
+from zgc_lightning.networks.base import by_step, require_share
 from zgc_lightning.networks.context import ContextHead
 from zgc_lightning.networks.gate import FILTERS, ZigzagGate
-from zgc_lightning.networks.supports import require_dense_room
+from zgc_lightning.networks.supports import Learned, kept_columns
 from zgc_lightning.networks.zigzag_layers import Branches, PaperLayer, ReleasedLayer, ZigzagConvolution, mix
 
 
@@ -36,6 +38,9 @@ class ZGCNET(nn.Module):
         harmonics: How many waves give that head the time of day.
         history: Whether that head sees earlier days.
         dropout: On what that head takes from the GRU and from other nodes.
+        edges: Whether that head passes messages over each step's own edges, if the graph changes.
+        top_k: How many neighbours each node keeps in a learned graph; 0 is all. The default is all up to
+            2,048 nodes, and 16 beyond.
     """
 
     def __init__(
@@ -56,6 +61,8 @@ class ZGCNET(nn.Module):
         harmonics: int = 8,
         history: bool = False,
         dropout: float = 0.0,
+        edges: bool = True,
+        top_k: int | None = None,
     ) -> None:
         super().__init__()
         require_positive(
@@ -73,7 +80,11 @@ class ZGCNET(nn.Module):
             raise ZgcError("With spatial and temporal both off the network sees no readings. Keep one.")
         if history and head_blocks < 1:
             raise ZgcError("Only the context head reads history. Set head_blocks to 1 or more.")
-        require_dense_room(shape)
+        self.top_k = kept_columns(top_k, shape) if supports > 1 else 0
+        if self.top_k and supports > 2:
+            raise ZgcError(
+                "A learned graph that is cut to its top_k has no powers. Set supports to 2, or top_k to 0."
+            )
         self.horizon, self.supports = shape.horizon, supports
         self.embedding = nn.Parameter(torch.empty(shape.num_nodes, embedding_size))
         branches = Branches(embedding_size, supports, shape.window, spatial, temporal, temporal_powers)
@@ -90,10 +101,11 @@ class ZGCNET(nn.Module):
         else:
             self._start_scaled()
         self.context = (
-            ContextHead(shape, hidden_size, head_size, head_blocks, history, dropout, harmonics)
+            ContextHead(shape, hidden_size, head_size, head_blocks, history, dropout, harmonics, edges, top_k)
             if head_blocks > 0
             else None
         )
+        self.needs = replace(self.context.needs if self.context else Needs(), images=zigzag)
 
     def forward(self, inputs: Inputs) -> Tensor:
         """The forecast, `(batch, horizon, nodes, targets)`."""
@@ -111,11 +123,14 @@ class ZGCNET(nn.Module):
         state = mixed[0][:, -1]
         return self.context(state, inputs) if self.context else by_step(self.head(state), self.horizon)  # type: ignore[misc]
 
-    def _powers(self) -> Tensor:
-        """L, L^2, ... of the learned graph L = softmax(ReLU(E E^T)), eq. 1."""
-        laplacian = (self.embedding @ self.embedding.T).relu().softmax(1)
-        powers = list(accumulate([laplacian] * (self.supports - 1), torch.matmul))
-        return torch.stack(powers) if powers else laplacian.expand(0, -1, -1)
+    def _powers(self) -> Learned:
+        """L, L^2, ... of the learned graph L = softmax(ReLU(E E^T)), eq. 1, stacked."""
+        if self.supports == 1:
+            return Learned(self.embedding.new_zeros(0, 0, 0))
+        laplacian, columns = Learned.of(self.embedding, self.embedding, self.top_k)
+        return Learned(
+            torch.stack(list(accumulate([laplacian] * (self.supports - 1), torch.matmul))), columns
+        )
 
     def _start_as_released(self) -> None:
         for parameter in self.parameters():

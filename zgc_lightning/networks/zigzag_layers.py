@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from zgc_lightning.networks.recurrence import recur
+from zgc_lightning.networks.supports import Learned
 
 Mixed = tuple[Tensor, ...]
 
@@ -26,9 +27,11 @@ class Branches:
     temporal_powers: bool
 
 
-def mix(powers: Tensor, sequence: Tensor) -> Mixed:
+def mix(powers: Learned, sequence: Tensor) -> Mixed:
     """The sequence, and L, L^2, ... times it."""
-    return sequence, *((power @ sequence.flatten(1)).view_as(sequence) for power in powers)
+    return sequence, *(
+        Learned(power, powers.columns)(sequence.flatten(1)).view_as(sequence) for power in powers.values
+    )
 
 
 class ZigzagConvolution(nn.Module):
@@ -101,7 +104,7 @@ class ReleasedLayer(nn.Module):
         self.gates = ZigzagConvolution(branches, inputs, hidden, hidden)
         self.candidate = ZigzagConvolution(branches, inputs, hidden, hidden // 2)
 
-    def forward(self, mixed: Mixed, powers: Tensor, embedding: Tensor, scales: list[Tensor]) -> Mixed:
+    def forward(self, mixed: Mixed, powers: Learned, embedding: Tensor, scales: list[Tensor]) -> Mixed:
         """The mixed states of a mixed input. `scales` are the zigzag gate's factors."""
         scale_r, scale_c = scales
         bias_r, bias_update = self.gates.biases(embedding)
@@ -113,7 +116,8 @@ class ReleasedLayer(nn.Module):
             steps = range(1, mixed[0].shape[1] + 1)
             return mix(powers, torch.stack([(1 - update**t) * candidate for t in steps], 1))
         return recur(
-            powers,
+            powers.columns,
+            powers.values,
             update,
             constant,
             self.gates.spatial(mixed, embedding),
@@ -141,7 +145,7 @@ class PaperLayer(nn.Module):
         self.gates = nn.Linear(2 * hidden, 2 * hidden)
         self.candidate = nn.Linear(2 * hidden, hidden)
 
-    def forward(self, mixed: Mixed, powers: Tensor, embedding: Tensor, scales: list[Tensor]) -> Mixed:
+    def forward(self, mixed: Mixed, powers: Learned, embedding: Tensor, scales: list[Tensor]) -> Mixed:
         """The mixed states of a mixed input. `scales` holds the zigzag gate's factor."""
         (scale,) = scales
         bias_spatial, bias_temporal = self.convolution.biases(embedding)

@@ -7,7 +7,6 @@ import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib.collections import LineCollection
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from scipy.sparse import coo_array
@@ -61,36 +60,6 @@ def error_by_horizon(compared: dict[str, dict[str, Any]]) -> Figure:
 
 
 @mpl.rc_context(STYLE)
-def forecasts(times: pd.Index, names: Sequence[str], truth: np.ndarray, bounds: np.ndarray) -> Figure:
-    """`truth` is `(time, sensors)`, and `bounds` the lower bound, forecast and upper bound like it."""
-    figure = Figure((10, 0.5 + 2 * len(names)), layout="constrained")
-    panels = figure.subplots(len(names), sharex=True, squeeze=False)[:, 0]
-    for i, (axes, name) in enumerate(zip(panels, names, strict=True)):
-        lower, forecast, upper = bounds[..., i]
-        axes.fill_between(times, lower, upper, color=MODEL, alpha=0.2, linewidth=0, label="90% interval")
-        axes.plot(times, truth[:, i], color=TRUTH, linewidth=0.8, label="reading")
-        axes.plot(times, forecast, color=MODEL, linewidth=1.2, label="forecast")
-        axes.set_title(name, loc="left", fontsize=10)
-    if isinstance(times, pd.DatetimeIndex):
-        panels[-1].xaxis.set_major_formatter(ConciseDateFormatter(AutoDateLocator()))
-    figure.legend(*panels[0].get_legend_handles_labels(), ncols=3, loc="outside upper right")
-    return figure
-
-
-@mpl.rc_context(STYLE)
-def worst_sensors(names: Sequence[str], model: np.ndarray, last_value: np.ndarray) -> Figure:
-    """The MAE of some sensors, beside that of their last value."""
-    figure = Figure((10, 1 + 0.28 * len(names)), layout="constrained")
-    axes, rows = figure.subplots(), np.arange(len(names))
-    axes.barh(rows, model, color=MODEL, label="model")
-    axes.plot(last_value, rows, "|", color=LAST, markersize=14, markeredgewidth=2, label="last value")
-    axes.set_yticks(rows, [name[:40] for name in names])
-    axes.set(xlabel="MAE", ylim=(len(names) - 0.4, -0.6))
-    figure.legend(ncols=2, loc="outside upper right")
-    return figure
-
-
-@mpl.rc_context(STYLE)
 def topology(
     graphs: Sequence[np.ndarray], num_nodes: int, diagrams: Sequence[np.ndarray], image: np.ndarray
 ) -> Figure:
@@ -98,7 +67,7 @@ def topology(
     figure = Figure((10, 6.2), layout="constrained")
     top, bottom = figure.subfigures(2, height_ratios=[2.6, 3.6], squeeze=False)[:, 0]
     edges = np.unique(np.concatenate(graphs, axis=1), axis=1)
-    places = _layout(edges, num_nodes)
+    places = layout(edges, num_nodes)
     steps = np.unique(np.linspace(0, len(graphs) - 1, 4).round().astype(int))
     for axes, step in zip(top.subplots(1, len(steps), squeeze=False)[0], steps, strict=True):
         axes.add_collection(LineCollection(places[edges.T], colors="#d0d7de", linewidths=0.8))
@@ -121,7 +90,7 @@ def topology(
     return figure
 
 
-def _layout(edges: np.ndarray, num_nodes: int) -> np.ndarray:
+def layout(edges: np.ndarray, num_nodes: int) -> np.ndarray:
     """Places whose distances are near the numbers of hops, by scaling from at most 200 landmarks."""
     graph = coo_array((np.ones(edges.shape[1]), edges.astype(np.int32)), shape=(num_nodes, num_nodes)).tocsr()
     hops = shortest_path(

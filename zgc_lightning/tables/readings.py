@@ -1,6 +1,7 @@
-"""Wide or long tables of readings, as one array on a regular grid."""
+"""Any number of wide or long tables, as one array on a regular grid."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,162 +9,212 @@ import pandas as pd
 
 from zgc_lightning.data.series import require_room
 from zgc_lightning.errors import ZgcError, some
-from zgc_lightning.tables.cells import TableFormat, find_column, without_empty_rows
+from zgc_lightning.tables import zones
+from zgc_lightning.tables.codes import without_codes
+from zgc_lightning.tables.format import TableFormat, Unclear
 from zgc_lightning.tables.grid import frequency_of, regular_grid
-from zgc_lightning.tables.numbers import to_numbers
-from zgc_lightning.tables.times import parse_times, split_times
-from zgc_lightning.tables.zones import localise
+from zgc_lightning.tables.parts import Part, Wanted, read_part
+from zgc_lightning.tables.table import Table, as_text, plain
+from zgc_lightning.tables.times import parse_times
 
-SENSOR_NAMES = (
-    "sensor",
-    "sensor_id",
-    "station",
-    "station_id",
-    "node",
-    "node_id",
-    "detector",
-    "unique_id",
-    "id",
-)
-LONG_HINT = " If a column names each row's sensor, say which with --data.sensor_column."
+SETTLED = "day_first", "year_first", "decimal"
 
 
 class Readings(NamedTuple):
     """`values` is `(time, sensors, features)`. Only a long table names its features."""
 
     values: np.ndarray
-    times: pd.DatetimeIndex
-    sensors: list[str]
+    times: pd.Index  # or step numbers
+    sensors: pd.Index  # as they were typed
     features: list[str] | None
+    form: TableFormat
+    notes: list[str]
+    skipped: tuple[str, ...]  # those of the wanted that are there
 
 
-class _Part(NamedTuple):
-    """One table. `codes` numbers each row's sensor in a long table, and is None in a wide one."""
+def to_readings(tables: Iterable[Table], form: TableFormat, wanted: Wanted | None = None) -> Readings:
+    """Join some tables, with rows in any order. A wide one keeps its order of sensors; a long one's are sorted."""
+    wanted = wanted or Wanted()
+    parts = _agreed(list(_read(tables, form, wanted)))
+    notes = list(dict.fromkeys(note for part in parts for note in part.notes))
+    form, long, skipped = _common_format(parts), parts[0].sensors is not None, parts[0].skipped
+    times = _times(parts, form)
+    distinct = times[0].append(times[1:]).unique().sort_values()
+    grid, places = regular_grid(
+        distinct, form.frequency or (wanted.alone if len(distinct) == 1 else None), _typical(parts, times)
+    )
+    names = [pd.Index(part.columns) if part.sensors is None else as_text(part.sensors) for part in parts]
+    ids = names[0].append([one for one in names[1:] if not one.equals(names[0])]).unique()
+    ids, features = (ids.sort_values(), parts[0].columns) if long else (ids, None)
+    require_room(len(grid), len(ids), len(features or [None]))
+    sensors = _as_typed(ids, parts, names)
 
-    time_cells: pd.Series | None
-    sensors: pd.Index
-    codes: np.ndarray | None
-    features: list[str] | None
-    values: np.ndarray
+    rows = [places[distinct.get_indexer(own)] for own in times]
+    values = _join(parts, rows, [ids.get_indexer(own) for own in names], grid, ids)
+    if features and not wanted.features and wanted.categories is None:
+        values, features = _without_constants(values, features, notes)
+    values, codes, blanked = without_codes(values, ids.tolist(), features or ["value"], form)
+    _require_one_spelling(ids, values)
+    return Readings(values, grid, sensors, features, replace(form, codes=codes), notes + blanked, skipped)
 
 
-def to_readings(
-    tables: Sequence[pd.DataFrame], form: TableFormat, features: Sequence[str] | None = None
-) -> Readings:
-    """Join some tables, with rows in any order. Of a long table, only `features` are read, if given.
+def _read(tables: Iterable[Table], form: TableFormat, wanted: Wanted) -> Iterator[Part]:
+    """Each table in its own format. One that is unclear takes the format on which the others agree."""
+    unclear: list[tuple[Table, Unclear]] = []
+    clear: list[Part] = []
+    name = "The list of readings"
+    for table in tables:
+        name = table.name
+        if (
+            clear
+            and (column := clear[0].form.sensor_column)
+            and table.separator is None
+            and table.find(column)
+        ):
+            form = replace(form, sensor_column=column)  # which saves finding it in each piece of a long file
+        try:
+            clear += [part for part in [_packed(read_part(table, form, wanted))] if len(part.rows)]
+        except Unclear as error:
+            unclear.append((table, error))
+    yield from clear
+    for table, error in unclear:
+        if not clear:
+            raise error
+        found = _common_format(clear)
+        yield _packed(read_part(table, replace(found, sensor_column=form.sensor_column), wanted))
+    if not clear:
+        raise ZgcError(f"{name} has no rows of readings.")
 
-    A wide table keeps its order of sensors; a long one's are sorted.
-    """
-    parts = [_split(table, form, features) for table in tables]
-    layouts = {tuple(map(str.casefold, part.features or [])) for part in parts}
+
+def _packed(part: Part) -> Part:
+    """With row numbers that take little room, since all parts are held until they are joined."""
+    if part.codes is None:
+        return part
+    rows, codes = (one.astype(np.min_scalar_type(one.max())) for one in (part.rows, part.codes))
+    return replace(part, rows=rows, codes=codes)
+
+
+def _common_format(parts: list[Part]) -> TableFormat:
+    agreed = {}
+    for name in SETTLED:
+        shown = {getattr(part.form, name) for part in parts} - {None}
+        agreed[name] = shown.pop() if len(shown) == 1 else None
+    return replace(parts[0].form, **agreed)
+
+
+def _agreed(parts: list[Part]) -> list[Part]:
+    """Parts of one layout. Text that is constant in each file names its sensor, if that makes sense."""
+    labels = [part.label for part in parts if part.label and part.sensors is None]
+    if len(labels) == len(parts) and (len(set(labels)) > 1 or len(parts[0].columns) == 1):
+        parts = [
+            replace(
+                part,
+                sensors=pd.Index([text]),
+                codes=np.zeros(len(part.rows), np.uint8),
+                form=replace(part.form, sensor_column=column),
+                notes=tuple(note for note in part.notes if note != f"the column {column!r} (text)"),
+            )
+            for part, (column, text) in zip(parts, labels, strict=True)
+        ]
+    layouts = {None if part.sensors is None else frozenset(map(plain, part.columns)) for part in parts}
     if len(layouts) > 1:
         raise ZgcError("The files differ in their columns of values. Give all one layout.")
-    if not any(len(part.values) for part in parts):
-        raise ZgcError(f"{tables[0].attrs['name']} has no rows of readings.")
-    times = _times(parts, form)
-    grid = regular_grid(times[0].append(times[1:]), form.frequency)
-    sensors = parts[0].sensors.append([part.sensors for part in parts[1:]]).unique()
-    names = parts[0].features
-    sensors = sensors if names is None else sensors.sort_values()
-    shape = len(grid), len(sensors), len(names or [None])
-    require_room(*shape)
-
-    def cells(part: _Part, when: pd.DatetimeIndex) -> tuple[np.ndarray, np.ndarray]:
-        columns = sensors.get_indexer(part.sensors)
-        columns = (
-            columns if part.codes is None else columns[part.codes, None] * shape[2] + np.arange(shape[2])
-        )
-        known = ~np.isnan(part.values)
-        return (grid.get_indexer(when)[:, None] * (shape[1] * shape[2]) + columns)[known], part.values[known]
-
-    values = np.full(shape, np.nan, np.float32)
-    for positions, known in map(cells, parts, times):
-        values.ravel()[positions] = known
-    for positions, known in map(cells, parts, times):  # a value that another has replaced conflicts
-        if len(lost := np.flatnonzero(values.ravel()[positions] != known)):
-            step, sensor, _ = np.unravel_index(positions[lost[0]], shape)
-            raise ZgcError(
-                f"Sensor {sensors[sensor]!r} has both {known[lost[0]]:g} and "
-                f"{values.ravel()[positions[lost[0]]]:g} at {grid[step]} ({len(lost):,} conflicts in all). "
-                "Keep one row. If the clocks went back then, set "
-                f"--data.timezone.{LONG_HINT if names is None else ''}"
-            )
-    _require_one_spelling(sensors, values)
-    return Readings(values, grid, sensors.tolist(), names)
+    return parts
 
 
-def _require_one_spelling(sensors: pd.Index, values: np.ndarray) -> None:
-    """Ids that look alike, and never read at the same time, are probably one sensor."""
-    plain = sensors.str.normalize("NFKC").str.casefold().str.rstrip(".")
-    for name in plain[plain.duplicated()].unique():
-        if (~np.isnan(values[:, plain == name]).all(2)).sum(1).max() < 2:
-            raise ZgcError(
-                f"The sensors {some(sensors[plain == name])} look like one. "
-                "Write its id one way, or rename them."
-            )
-
-
-def _split(table: pd.DataFrame, form: TableFormat, features: Sequence[str] | None) -> _Part:
-    name, filled = table.attrs["name"], without_empty_rows(table)
-    time_cells, rest = split_times(filled, form)
-    if time_cells is None and "separator" not in table.attrs:
-        rest = table  # a row of NaN in a DataFrame is a step with no readings
-    elif time_cells is None and len(filled) and filled.index[-1] - filled.index[0] >= len(filled):
-        raise ZgcError(
-            f"{name} has no time column, so its empty rows may or may not be steps. "
-            "Delete them, or write NaN in them."
-        )
-    column = find_column(rest, [form.sensor_column] if form.sensor_column else SENSOR_NAMES)
-    if column is None and form.sensor_column:
-        raise ZgcError(f"{name} has no column {form.sensor_column!r}. It has {some(table.columns)}.")
-    if "" in rest.columns:  # the row numbers that pandas writes
-        rest = rest.drop(columns="") if rest.columns[0] == "" else rest
-        if "" in rest.columns:
-            raise ZgcError(f"{name} has a column of values with no name. Name it in the header.")
-    if column is None:
-        if rest.columns.empty:
-            raise ZgcError(
-                f"{name} has no columns of readings. Separate columns by commas, semicolons or tabs."
-            )
-        values = to_numbers(rest, form, LONG_HINT).astype(np.float32)
-        return _Part(time_cells, pd.Index(rest.columns, "str"), None, None, values)
-
-    codes, sensors = pd.factorize(rest[column].astype("str"))
-    if time_cells is None or (codes < 0).any() or "" in sensors:
-        raise ZgcError(f"Every row of {name} needs a time and a sensor. If needed, set --data.time_column.")
-    rest = rest.drop(columns=column)
-    if features:
-        found = [find_column(rest, [feature]) for feature in features]
-        if None not in found:
-            rest = rest[found].set_axis(list(features), axis=1)
-        elif len(features) > 1 or rest.shape[1] != 1:
-            raise ZgcError(f"{name} needs the columns {some(features)}, and has {some(rest.columns)}.")
-    if rest.columns.empty:
-        raise ZgcError(f"{name} has times and sensors, but no column of values.")
-    values = to_numbers(rest, form, " To leave a column out, list the others in --data.inputs.")
-    return _Part(time_cells, sensors, codes, rest.columns.tolist(), values.astype(np.float32))
-
-
-def _times(parts: list[_Part], form: TableFormat) -> list[pd.DatetimeIndex]:
-    """Each part's times. They are read together, since one file may settle which number is the day."""
-    borders = np.cumsum([len(part.values) for part in parts])
-    if all(part.time_cells is None for part in parts) and form.start and form.frequency:
-        written = parse_times(pd.Series([form.start]), form)
-        start = localise(written, form.timezone, np.zeros(1), np.zeros((1, 1)))[0]
-        times = pd.date_range(start, periods=borders[-1], freq=frequency_of(form.frequency), unit="us")
-        return [times[stop - len(part.values) : stop] for part, stop in zip(parts, borders, strict=True)]
-    if any(part.time_cells is None for part in parts):
+def _times(parts: list[Part], form: TableFormat) -> list[pd.Index]:
+    """Each part's distinct times."""
+    if all(part.times is None for part in parts) and form.start and form.frequency:
+        borders = np.cumsum([0, *(len(part.rows) for part in parts)])
+        start = parse_times(pd.Series([form.start], name="date"), form)[0]
+        if isinstance(start, pd.DatetimeIndex):
+            first = zones.localise(start, form.timezone, np.zeros(1), np.zeros((1, 1)))[0]
+            times = pd.date_range(first, periods=borders[-1], freq=frequency_of(form.frequency), unit="us")
+            return [times[borders[i] : borders[i + 1]] for i in range(len(parts))]
+    found = [part.times for part in parts if part.times is not None]
+    dated = [one for one in found if isinstance(one, pd.DatetimeIndex)]
+    if len(found) < len(parts) or 0 < len(dated) < len(found):
         raise ZgcError(
             "No time column was found. Name it with --data.time_column, or give the first row's time and the "
             "step with --data.start and --data.frequency."
         )
-    times = parse_times(pd.concat([part.time_cells for part in parts], ignore_index=True), form)
-    return [
-        localise(
-            times[stop - len(part.values) : stop],
-            form.timezone,
-            np.zeros(len(part.values)) if part.codes is None else part.codes,
-            part.values,
-        )
-        for part, stop in zip(parts, borders, strict=True)
-    ]
+    return list(zones.in_one_zone(dated)) if dated else found
+
+
+def _typical(parts: list[Part], times: list[pd.Index]) -> pd.Index:
+    """The times of one sensor with many rows."""
+    first, own = parts[0], times[:20]
+    if first.sensors is not None and first.codes is not None:
+        sensor = first.sensors[np.bincount(first.codes).argmax()]
+        own = [
+            one[part.rows[part.codes == part.sensors.get_indexer([sensor])[0]]]  # type: ignore[union-attr]
+            for part, one in zip(parts, own, strict=False)
+        ]
+    return own[0].append(own[1:]).unique().sort_values()
+
+
+def _as_typed(ids: pd.Index, parts: list[Part], names: list[pd.Index]) -> pd.Index:
+    typed: dict[str, object] = {}
+    for part, own in zip(parts, names, strict=True):
+        if part.sensors is None:
+            typed |= part.labels
+        elif part.sensors.dtype != "str" and len(typed) < len(ids):
+            typed |= dict(zip(own, part.sensors.tolist(), strict=True))
+    return pd.Index([typed.get(name, name) for name in ids.tolist()]) if typed else ids
+
+
+def _join(
+    parts: list[Part], rows: list[np.ndarray], columns: list[np.ndarray], grid: pd.Index, ids: pd.Index
+) -> np.ndarray:
+    """Put every value into its cell. Equal repeats collapse. The parts are let go of one by one."""
+    first = parts[0]
+    if len(parts) == 1 and first.codes is None and np.array_equal(rows[0][first.rows], np.arange(len(grid))):
+        return first.values[..., None]
+    features = [] if first.codes is None else list(map(plain, first.columns))
+    values = np.full((len(grid), len(ids), len(features) or 1), np.nan, np.float32)
+    flat, width = values.reshape(-1), values.shape[1] * values.shape[2]
+    while parts:
+        part, own_rows, own_columns = parts.pop(0), rows.pop(0), columns.pop(0)
+        across = np.array([features.index(plain(name)) for name in part.columns]) if features else own_columns
+        chunk = max(2**22 // len(across), 1)
+        for start in range(0, len(part.rows), chunk):
+            span = slice(start, start + chunk)
+            corner = own_rows[part.rows[span]] * width
+            if part.codes is not None:
+                corner += own_columns[part.codes[span]] * len(features)
+            known = ~np.isnan(part.values[span])
+            places, new = (corner[:, None] + across)[known], part.values[span][known]
+            old = flat[places]
+            flat[places] = new
+            other = np.where(np.isnan(old) | (old == new), flat[places], old)
+            if len(lost := np.flatnonzero(other != new)):
+                step, sensor, _ = np.unravel_index(places[lost[0]], values.shape)
+                raise ZgcError(
+                    f"Sensor {ids[sensor]!r} has both {new[lost[0]]:g} and {other[lost[0]]:g} at {grid[step]}. "
+                    "Keep one row. If the clocks went back then, set --data.timezone. If a column tells the "
+                    "rows apart, name it with --data.sensor_column, or say `file` for a file to a sensor."
+                )
+    return values
+
+
+def _without_constants(
+    values: np.ndarray, features: list[str], notes: list[str]
+) -> tuple[np.ndarray, list[str]]:
+    """A column in which no sensor's number ever changes describes the sensors."""
+    varies = (
+        (np.fmax.reduce(values) > np.fmin.reduce(values)).any(0) if len(features) > 1 else np.ones(1, bool)
+    )
+    if varies.all() or not varies.any():
+        return values, features
+    notes.append(f"the columns {some(np.array(features)[~varies], 20)} (constant for each sensor)")
+    return values[..., varies], np.array(features)[varies].tolist()
+
+
+def _require_one_spelling(sensors: pd.Index, values: np.ndarray) -> None:
+    """Ids that look alike, and never read at the same time, are probably one sensor."""
+    alike = sensors.astype("str").str.normalize("NFKC").str.casefold().str.rstrip(".")
+    for name in alike[alike.duplicated()].unique():
+        if (~np.isnan(values[:, alike == name]).all(2)).sum(1).max() < 2:
+            raise ZgcError(
+                f"The sensors {some(sensors[alike == name])} look like one. Write its id one way, or rename them."
+            )

@@ -1,150 +1,214 @@
 """Recent readings, matched by id and time with the data that a model was fitted on."""
 
-import warnings
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from zgc_lightning.data.graphs import Graph
+from zgc_lightning.data.covariates import Covariate
+from zgc_lightning.data.graphs import NO_EDGES, Graph
 from zgc_lightning.data.schema import Schema
-from zgc_lightning.data.series import GraphSeries
-from zgc_lightning.errors import ZgcError, some
-from zgc_lightning.tables.cells import TableFormat, as_table, expand, read_table
-from zgc_lightning.tables.graphs import GraphReader
+from zgc_lightning.data.series import GraphSeries, extend
+from zgc_lightning.errors import ZgcError, some, warn
+from zgc_lightning.tables.format import TableFormat
+from zgc_lightning.tables.graphs import GraphFormat
 from zgc_lightning.tables.grid import frequency_of, usual_step
-from zgc_lightning.tables.readings import Readings, to_readings
-from zgc_lightning.tables.times import split_times
+from zgc_lightning.tables.series import KINDS, SeriesReader
 
-Files = str | Path | Sequence[str | Path]
+SAID = (
+    "time_column",
+    "sensor_column",
+    "encoding",
+    "missing_values",
+)  # what holds for later files as it was said
 
 
-@dataclass
+@dataclass(frozen=True)
 class RecentReader:
-    """Reads for a model with this schema. `with_topology` says whether the model takes any."""
+    """Reads for a model with this schema.
+
+    Attributes:
+        schema: The model's.
+        features: Those that the model reads.
+        with_edges: Whether it takes each step's edges.
+        form: Fields of `TableFormat`, where the files differ from those of the fit.
+    """
 
     schema: Schema
-    with_topology: bool
+    features: list[str]
+    with_edges: bool
+    form: dict[str, Any]
 
-    def read(self, source: pd.DataFrame | Files, graph: Any, options: dict[str, Any]) -> GraphSeries:
-        """Tables as a series. They are taken to be written like the fit's, apart from `options`."""
-        schema = self.schema
-        tables = (
-            [as_table(source, "The DataFrame")]
-            if isinstance(source, pd.DataFrame)
-            else [read_table(path) for path in expand(source)]
+    @property
+    def reader(self) -> SeriesReader:
+        """One that takes files to be written like the fit's, where they leave it open."""
+        schema, known = self.schema, self.schema.file_format
+        if unknown := self.form.keys() - {field.name for field in fields(TableFormat)}:
+            raise ZgcError(f"There is no option {some(unknown)}. Those of a file's format are in the docs.")
+        said = {name: known.get("table", {}).get(name) for name in SAID}
+        own = {name: value for name, value in self.form.items() if value is not None}
+        strict = bool(own.keys() & {"time_column", "sensor_column"})
+        form = TableFormat(
+            **said | {"timezone": schema.timezone, "frequency": schema.frequency, "strict": strict} | own
         )
-        form = TableFormat(**schema.file_format.get("table", {}))
-        for name in ("time_column", "sensor_column"):  # the fit's names hold only where they occur
-            if not any(
-                str(getattr(form, name)).casefold() in map(str.casefold, table.columns) for table in tables
+        skipped = [one.name for one in schema.covariates]
+        return SeriesReader(
+            form,
+            GraphFormat(**known.get("graph", {})),
+            known,
+            self.features,
+            True,
+            skipped,
+            schema.frequency is None,
+        )
+
+    def read(self, readings: Any, graph: Any = None, **covariates: Any) -> GraphSeries:
+        """Tables, or a series, with the fit's features, zone and covariates. The nodes are still its own."""
+        schema, reader = self.schema, self.reader
+        if isinstance(readings, GraphSeries):
+            series = readings.in_zone(schema.timezone)
+            if len(self.features) == len(series.feature_names) == 1 and "value" in (
+                *self.features,
+                *series.feature_names,
             ):
-                setattr(form, name, None)
-        form = replace(replace(form, timezone=schema.timezone, frequency=schema.frequency), **options)
-        if schema.frequency is None:  # fitted without times: the rows are steps, under any dates
-            dated = split_times(tables[0], form)[0] is not None
-            form = form if dated else replace(form, start="2000-01-01", frequency="D")
-        readings = to_readings(tables, form, self._features())
-        self._require_frequency(readings)
-        values, sensors, target = readings.values, list(readings.sensors), None
-        if schema.graph_level and schema.targets[0] in sensors:
-            column = sensors.index(schema.targets[0])
-            target, values = values[:, column, 0], np.delete(values, column, axis=1)
-            del sensors[column]
-        if values.shape[2] < len(self._features()):
+                series = series.but(feature_names=self.features)
+        else:
+            series = self._with_target(reader.read(readings))
+        if missing := [name for name in self.features if name not in series.feature_names]:
             raise ZgcError(
-                f"The model needs {some(self._features())}: give a long table with a column for each."
+                f"The model needs {some(missing)}, and the readings have {some(series.feature_names)}. Give a long "
+                "table with a column for each."
             )
-        times = readings.times if schema.frequency else None
-        snapshots = self._snapshots(graph, sensors, readings.times, form)
-        return GraphSeries(
-            values,
-            times,
-            sensors,
-            self._features(),
-            None,
-            snapshots,
-            target,
-            zero_is_missing=schema.zero_is_missing,
-        )
+        if schema.zero_is_missing:
+            series = series.but(values=np.where(series.values == 0, np.float32(np.nan), series.values))
+        if schema.frequency is None and series.times is not None:  # fitted without times: the rows are steps
+            series = series.but(index=pd.RangeIndex(len(series)))
+        self._require_steps(series)
+        series = series.but(covariates=self._covariates(series, readings, covariates))
+        if graph is not None:
+            series = reader.with_graph(series, graph)
+        self._require_graph(series, given=graph is not None)
+        return series
 
-    def _features(self) -> list[str]:
-        schema = self.schema
-        topology = schema.topology_features if self.with_topology else []
-        return list(dict.fromkeys(schema.inputs + ([] if schema.graph_level else schema.targets) + topology))
+    def up_to_last_reading(self, series: GraphSeries) -> GraphSeries:
+        """Without the rows at the end whose targets are empty. With `with_edges`, the last must have edges."""
+        targets, steps = self.schema.target_values(series), len(series)
+        while steps and np.isnan(targets[steps - 1]).all():
+            steps -= 1
+        if not steps:
+            raise ZgcError(f"The input has no readings of {some(self.schema.targets)}.")
+        first = max(steps - self.schema.window, 0)
+        if self.with_edges and series.snapshots and series.snapshots[first] is NO_EDGES:
+            raise ZgcError(f"The graph needs edges from {series.index[first]} on.")
+        return series.rows(0, steps)
 
-    def _require_frequency(self, readings: Readings) -> None:
-        """Coarser readings would pass as fine ones with gaps."""
-        filled = ~np.isnan(readings.values).all((1, 2))
-        if filled.sum() > 1 and np.diff(np.flatnonzero(filled)).min() > 1:
-            step = usual_step(readings.times[filled]).freqstr
-            raise ZgcError(
-                f"The readings come every {step}, but the model was fitted on steps of "
-                f"{self.schema.frequency}."
-            )
-
-    def _snapshots(
-        self, graph: Any, sensors: list[str], times: pd.DatetimeIndex, form: TableFormat
-    ) -> list[Any] | None:
-        if not self.schema.changing_graph:
-            if graph is not None:
-                raise ZgcError("The model has a fixed graph, which its checkpoint holds. Leave out --graph.")
-            return None
-        if isinstance(graph, str | Path | pd.DataFrame):
-            reader = GraphReader(sensors, times, form, **self.schema.file_format.get("graph", {}))
-            graph = reader.read(graph if isinstance(graph, pd.DataFrame) else expand(graph)[0])
-            if not isinstance(graph, list) or any(one is None for one in graph[-self.schema.window :]):
-                raise ZgcError(
-                    f"The graph needs a time column, and edges from {times[-self.schema.window :][0]} on."
+    def require_future(self, series: GraphSeries, nodes: np.ndarray) -> None:
+        """Each future covariate must be known over the horizon after a series, at some of its nodes."""
+        horizon = self.schema.horizon
+        for name, covariate in series.covariates.items():
+            if covariate.kind == "static":
+                continue
+            values = covariate.values[:, nodes] if covariate.values.shape[1] > 1 else covariate.values
+            if np.isnan(values[max(len(series) - self.schema.window, 0) : len(series)]).all():
+                warn(
+                    f"The covariate {name!r} has no values for the last steps of the readings. Give those too."
                 )
-            return [one or Graph.from_edges([]) for one in graph]
-        return graph
+            ahead = np.full((horizon, values.shape[1]), np.nan)
+            ahead[: max(len(values) - len(series), 0)] = values[len(series) : len(series) + horizon]
+            if covariate.kind == "future" and (gaps := np.isnan(ahead)).any():
+                times = extend(series.index, horizon)[len(series) :][gaps.any(1)]
+                where = (
+                    f" for {some(np.array(series.node_ids)[nodes][gaps.any(0)])}"
+                    if values.shape[1] > 1
+                    else ""
+                )
+                raise ZgcError(
+                    f"The future covariate {name!r} is missing{where} at {len(times)} of the {horizon} steps ahead, from "
+                    f"{times[0]} to {times[-1]}. Add those rows to the readings or to --future_covariates."
+                )
 
-    def aligned(self, series: GraphSeries) -> GraphSeries:
-        """The series up to its last reading, with the model's order of sensors."""
+    def _with_target(self, series: GraphSeries) -> GraphSeries:
+        """A graph-level target comes as one more sensor."""
+        name = self.schema.targets[0]
+        if not self.schema.graph_level or name not in series.node_ids:
+            return series
+        target = series.with_nodes([name]).values[..., :1]
+        return series.with_nodes([one for one in series.node_ids if one != name]).but(target=target)
+
+    def _require_steps(self, series: GraphSeries) -> None:
         schema = self.schema
-        if unknown := sorted(set(series.node_ids) - set(schema.node_ids)):
-            raise ZgcError(
-                f"The model does not know the sensors {some(unknown)}. "
-                "Leave them out, or fit again with them."
-            )
-        if absent := sorted(set(schema.node_ids) - set(series.node_ids)):
-            raise ZgcError(
-                f"The readings lack the sensors {some(absent)}. Add them; a dead one may have empty cells."
-            )
         if schema.graph_level and series.target is None:
             raise ZgcError(
                 f"The readings need the past of {schema.targets[0]!r}, as one more sensor of that name."
             )
-        if schema.changing_graph and series.snapshots is None and self.with_topology:
-            raise ZgcError(
-                "The model's graph changes. Give its recent edges with --graph, as time, from, to, weight."
+        if schema.frequency is None:
+            return
+        if series.times is None or (
+            series.times.freq != frequency_of(schema.frequency)
+            and not series.times.equals(
+                pd.date_range(series.times[0], periods=len(series), freq=schema.frequency)
             )
-        if schema.frequency and (series.times is None or series.times.freq != frequency_of(schema.frequency)):
+        ):
             raise ZgcError(f"The readings need times in steps of {schema.frequency}, as in the fit.")
-        known = ~np.isnan(series.values).all(2)
-        steps = np.flatnonzero(known.any(1)).max(initial=-1) + 1
-        if steps < schema.window:
+        filled = np.flatnonzero(~np.isnan(series.values[-200:]).all((1, 2)))
+        if (
+            len(filled) > 2 and np.diff(filled).min() > 1
+        ):  # coarser readings would pass as fine ones with gaps
+            step = usual_step(series.times[-200:][filled]).freqstr
             raise ZgcError(
-                f"The readings span {steps} steps, but a forecast needs the last {schema.window}. "
-                "Give earlier rows too."
+                f"The readings come every {step}, but the model was fitted on steps of {schema.frequency}."
             )
-        if not known.any(0).all():
-            silent = np.array(series.node_ids)[~known.any(0)]
-            warnings.warn(
-                f"There are no readings of {some(silent)}; their training means stand in.", stacklevel=3
-            )
-        order = pd.Index(series.node_ids).get_indexer(schema.node_ids)
-        renumber = np.argsort(order)
-        return GraphSeries(
-            series.values[:steps, order],
-            None if series.times is None else series.times[:steps],
-            schema.node_ids,
-            series.feature_names,
-            snapshots=series.snapshots
-            and [Graph(renumber[one.edge_index], one.edge_weight) for one in series.snapshots[:steps]],
-            target=series.target[:steps] if series.target is not None and schema.graph_level else None,
-        )
+
+    def _require_graph(self, series: GraphSeries, given: bool) -> None:
+        schema = self.schema
+        if schema.changing_graph:
+            if series.snapshots is None and self.with_edges:
+                raise ZgcError(
+                    "The model's graph changes. Give its recent edges with --graph, as time, from, to, weight."
+                )
+        elif given and (series.snapshots is not None or set(series.node_ids) == set(schema.node_ids)):
+            graph, own = series.with_nodes(schema.node_ids).graph or Graph.from_edges([]), schema.graph
+            if not (
+                np.array_equal(graph.edge_index, own.edge_index)
+                and np.allclose(graph.edge_weight, own.edge_weight, 1e-3)
+            ):
+                raise ZgcError(
+                    "The graph is not the one of the fit, which the checkpoint holds. Leave it out, or fit again."
+                )
+
+    def _covariates(self, series: GraphSeries, readings: Any, given: dict[str, Any]) -> dict[str, Covariate]:
+        """From their own tables, then from the readings' columns, and static ones from the fit."""
+        reader, found = self.reader, {}
+        for kind in KINDS:
+            encodings = self.schema.encodings(kind)
+            if given.get(kind) is not None and not encodings:
+                raise ZgcError(
+                    f"The model was fitted without {kind} covariates. Leave them out, or fit again with them."
+                )
+            sources = [reader.covariates(series, kind, given.get(kind), readings)] if encodings else []
+            if isinstance(readings, GraphSeries):
+                sources.append(readings.covariates)
+            elif present := [one.name for one in encodings if one.name in series.skipped]:
+                sources.append(reader.covariates(series, kind, present, readings))
+            for encoding in encodings:
+                parts = [
+                    own
+                    for source in sources
+                    for name, own in source.items()
+                    if name.casefold() == encoding.name.casefold()
+                ]
+                if kind == "static":
+                    parts.append(
+                        encoding.static().at_nodes(
+                            pd.Index(self.schema.node_ids).get_indexer(series.node_ids)
+                        )
+                    )
+                if not parts:
+                    ahead = extend(series.index, self.schema.horizon)
+                    raise ZgcError(
+                        f"The model needs the {kind} covariate {encoding.name!r}, up to {ahead[-1 if kind == 'future' else len(series) - 1]}. "
+                        f"Give it as a column of the readings, or with --{kind}_covariates."
+                    )
+                found[encoding.name] = replace(encoding.merged(parts), kind=kind)
+        return found

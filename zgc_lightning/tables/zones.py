@@ -1,9 +1,71 @@
 """Local times across the two clock changes."""
 
+from collections.abc import Sequence
+from datetime import timedelta, timezone
+from zoneinfo import ZoneInfo, available_timezones
+
 import numpy as np
 import pandas as pd
 
 from zgc_lightning.errors import ZgcError
+
+# Of the zones that share their clock changes, these are tried first.
+USUAL = """Europe/Berlin Europe/London Europe/Athens America/New_York America/Chicago America/Denver
+America/Los_Angeles America/Anchorage America/Halifax Australia/Sydney Australia/Adelaide Pacific/Auckland"""
+
+
+def from_offsets(wall: pd.DatetimeIndex, offsets: pd.Series, zone: str | None) -> pd.DatetimeIndex:
+    """Local times with offsets such as +01:00, in the zone that is given or else in one that has them."""
+    codes, distinct = pd.factorize(offsets.str.replace("Z|UTC|GMT", "", regex=True))
+    shifts = pd.TimedeltaIndex(
+        [pd.Timestamp(f"2000-01-01 00:00{one or 'Z'}").utcoffset() for one in distinct]
+    )
+    moments = (wall - shifts[codes]).tz_localize("UTC").as_unit("us")
+    return moments if zone else moments.tz_convert(_zone_with(moments, shifts[codes]))
+
+
+def in_one_zone(parts: Sequence[pd.DatetimeIndex]) -> list[pd.DatetimeIndex]:
+    """Several files' times, of which one may have been written in winter and one in summer."""
+    if len({str(part.tz) for part in parts}) == 1:
+        return list(parts)
+    if any(part.tz is None for part in parts):
+        raise ZgcError(
+            "The times of some files have a UTC offset and others' have none. Set --data.timezone."
+        )
+    moments = pd.DatetimeIndex(np.concatenate([part.tz_convert(None) for part in parts]))
+    wall = pd.DatetimeIndex(np.concatenate([part.tz_localize(None) for part in parts]))
+    zone = _zone_with(moments.tz_localize("UTC"), wall - moments)
+    return [part.tz_convert(zone) for part in parts]
+
+
+def _zone_with(moments: pd.DatetimeIndex, shifts: pd.TimedeltaIndex) -> timezone | ZoneInfo:
+    if shifts.nunique() == 1:
+        return timezone(timedelta(seconds=shifts[0].total_seconds()))
+    order = moments.argsort()
+    changes = np.flatnonzero(np.diff(shifts.asi8[order]))[:50]
+    telling = order[np.r_[0, changes, changes + 1, -1]]
+    for name in USUAL.split() + sorted(available_timezones()):
+        zone = ZoneInfo(name)
+        if all(moments[i].tz_convert(zone).utcoffset() == shifts[i] for i in telling):
+            return zone
+    raise ZgcError(
+        "The times have UTC offsets that no one time zone has. Choose a zone with --data.timezone."
+    )
+
+
+def like(times: pd.Index, readings: pd.Index, what: str, ends: np.ndarray) -> pd.Index:
+    """The times of some edges, on the clock of the readings."""
+    if isinstance(times, pd.DatetimeIndex) != isinstance(readings, pd.DatetimeIndex):
+        raise ZgcError(
+            f"Of the readings and the {what}, one has dates and the other step numbers. Give both alike."
+        )
+    if not isinstance(readings, pd.DatetimeIndex) or readings.tz is times.tz is None:
+        return times
+    if readings.tz is None:
+        raise ZgcError(
+            f"The times of the {what} have a UTC offset and the readings' have none. Set --data.timezone."
+        )
+    return localise(times, str(readings.tz), ends[0] << 32 | ends[1], ends.T)
 
 
 def localise(

@@ -3,44 +3,78 @@
 The pass carries one cocycle for each living bar from a graph to its union with the next, and
 from there down to the next graph. The cocycles stay in the order of Carlsson and de Silva's
 right filtration (arXiv 0812.0197): classes born in a union go last, and classes born in a graph
-go first. Memory is that of one step, however long the series is.
+go first. Memory is that of one step, however long the series is. On a sparse graph a step's work is on the
+2-core of the union, since no loop passes through the trees that hang from it, nor through idle nodes.
 """
 
 import numpy as np
 
 from zgc_lightning.topology import bits
 from zgc_lightning.topology.cocycles import adjacency, connect, extend
-from zgc_lightning.topology.edges import ends, kernel, union
+from zgc_lightning.topology.edges import ends, kernel, two_core, union
 
 
 @kernel
-def cycle_bars(offsets: np.ndarray, keys: np.ndarray, num_nodes: int) -> np.ndarray:
-    """The closed ranges of complexes on which each H1 class lives, flat: birth, death, ..."""
+def cycle_bars(offsets: np.ndarray, keys: np.ndarray, num_nodes: int) -> tuple[np.ndarray, np.ndarray]:
+    """The closed range of complexes on which each H1 class lives, and the cocycles of the last graph.
+
+    A bar's third number is the column of its cocycle in the last graph that it lives in.
+    """
     steps = len(offsets) - 1
     bars = [0 for _ in range(0)]
-    births = [0 for _ in range(0)]
+    births, columns = [0 for _ in range(0)], [0 for _ in range(0)]
     graph, cocycles = keys[:0], bits.zeros(0, 0)
+    scratch = np.zeros((num_nodes, 2), np.int32)
     for step in range(steps):  # the graph before the first is empty
         following = keys[offsets[step] : offsets[step + 1]]
         both, rows = union(graph, following)
-        cocycles, killed, starters, _ = extend(both, cocycles, len(births), num_nodes, 24 + len(births) // 4)
-        births = _bury(births, killed, 2 * step - 2, bars) + [2 * step - 1 for _ in starters]
+        graph, nodes, sparse = following, num_nodes, len(both) < num_nodes
+        if sparse:
+            both, places, nodes = two_core(both, scratch)
+            if not len(both):
+                cocycles = bits.zeros(len(following), 0)
+                continue
+            cocycles = _moved(cocycles, places, np.count_nonzero(places[: len(cocycles)] >= 0))
+            kept = np.flatnonzero(places[rows] >= 0)
+            rows = places[rows[kept]]
+        cocycles, killed, starters, _ = extend(both, cocycles, len(births), nodes, 24 + len(births) // 4)
+        _bury(births, columns, killed, 2 * step - 2, bars)
+        for _ in starters:
+            births.append(2 * step - 1)
+            columns.append(-1)
 
-        cocycles, killed, born = _restrict(cocycles, len(births), rows, following, num_nodes)
-        births = [2 * step for _ in range(born)] + _bury(births, killed, 2 * step - 1, bars)
-        graph = following
-    _bury(births, np.ones(len(births), np.bool_), 2 * steps - 2, bars)
-    return np.array(bars)
+        cocycles, killed, born = _restrict(cocycles, len(births), rows, both[rows], nodes)
+        if sparse:
+            cocycles = _moved(cocycles, kept, len(following))
+        _bury(births, columns, killed, 2 * step - 1, bars)
+        for _ in range(born):
+            births.insert(0, 2 * step)
+        columns = list(range(len(births)))
+    _bury(births, columns, np.ones(len(births), np.bool_), 2 * steps - 2, bars)
+    return np.array(bars).reshape(-1, 3), cocycles
 
 
 @kernel
-def _bury(births: list[int], killed: np.ndarray, death: int, bars: list[int]) -> list[int]:
-    """Record the bars of the killed classes, and return the births of the rest."""
+def _bury(births: list[int], columns: list[int], killed: np.ndarray, death: int, bars: list[int]) -> None:
+    """Record the bars of the killed classes, and keep the births and the columns of the rest."""
+    alive = 0
     for i, birth in enumerate(births):
         if killed[i]:
-            bars.append(max(birth, 0))
-            bars.append(death)
-    return [birth for i, birth in enumerate(births) if not killed[i]]
+            bars.extend((max(birth, 0), death, columns[i]))
+        else:
+            births[alive], columns[alive] = birth, columns[i]
+            alive += 1
+    del births[alive:], columns[alive:]
+
+
+@kernel
+def _moved(cocycles: np.ndarray, places: np.ndarray, count: int) -> np.ndarray:
+    """The rows that have a place, at that place."""
+    result = np.zeros((count, cocycles.shape[1]), np.int64)
+    for row in range(len(cocycles)):
+        if places[row] >= 0:
+            bits.add(result, places[row], cocycles, row)
+    return result
 
 
 @kernel
@@ -55,16 +89,13 @@ def _restrict(
     Returns the subgraph's cocycles, which of the union's were killed, and how many were born.
     """
     own, _, starters, in_forest = extend(keys, bits.zeros(0, 0), np.int64(0), num_nodes, 48 + 2 * rank)
-    from_root = _sums_from_root(cocycles, rows, keys, in_forest, num_nodes)
+    on_loops = _on_loops(cocycles, rows, keys, in_forest, num_nodes)
     echelon = bits.zeros(rank + 1, rank)
     survives = np.zeros(rank, np.bool_)
     own_renamed = bits.zeros(len(starters), len(starters))
     born = 0
     for loop, edge in enumerate(starters):
-        u, v = ends(keys[edge])
-        bits.add(echelon, rank, cocycles, rows[edge])
-        bits.add(echelon, rank, from_root, u)
-        bits.add(echelon, rank, from_root, v)
+        bits.add(echelon, rank, on_loops, edge)
         if not bits.insert(echelon, survives):
             bits.flip(own_renamed, loop, born)
             born += 1
@@ -77,16 +108,17 @@ def _restrict(
             count += 1
     result = bits.zeros(len(keys), len(starters))
     for edge in range(len(keys)):
-        bits.add_image(result, edge, own, edge, own_renamed)
-        bits.add_image(result, edge, cocycles, rows[edge], renamed)
+        if not in_forest[edge]:
+            bits.add_image(result, edge, own, edge, own_renamed)
+            bits.add_image(result, edge, on_loops, edge, renamed)
     return result, np.logical_not(survives), born
 
 
 @kernel
-def _sums_from_root(
+def _on_loops(
     cocycles: np.ndarray, rows: np.ndarray, keys: np.ndarray, in_forest: np.ndarray, num_nodes: int
 ) -> np.ndarray:
-    """The cocycles summed along the forest, from each node's root to the node."""
+    """Each cocycle summed around the loop that an edge closes in the forest: the same classes, with sparse rows."""
     head, link, far = adjacency(keys, num_nodes)
     for edge, key in enumerate(keys):
         if in_forest[edge]:
@@ -109,4 +141,10 @@ def _sums_from_root(
                     bits.add(sums, child, sums, node)
                     bits.add(sums, child, cocycles, rows[half >> 1])
                 half = link[half]
-    return sums
+    result = np.zeros((len(keys), cocycles.shape[1]), np.int64)
+    for edge, key in enumerate(keys):
+        if not in_forest[edge]:
+            u, v = ends(key)
+            for word in range(cocycles.shape[1]):
+                result[edge, word] = cocycles[rows[edge], word] ^ sums[u, word] ^ sums[v, word]
+    return result

@@ -77,16 +77,19 @@ def barcodes(snapshots: Snapshots, engine: Engine = "numba") -> list[np.ndarray]
         raise ZgcError(f"engine must be 'numba' or 'dionysus', not {engine!r}.")
     if engine == "dionysus":
         return dionysus_engine.barcodes(snapshots)
-    packed = snapshots.offsets, snapshots.keys, snapshots.num_nodes
+    return [component_bars(*snapshots.packed)[:, :2], loops(snapshots)[0][:, :2]]
+
+
+def loops(snapshots: Snapshots) -> tuple[np.ndarray, np.ndarray]:
+    """`cycle_bars`, or a refusal."""
     try:
-        cycles = cycle_bars(*packed).reshape(-1, 2)
+        return cycle_bars(*snapshots.packed)
     except TooDense:
         raise ZgcError(
             f"The graph is too dense for zigzag persistence: a step has over {limits.TRIANGLES:,} "
             f"triangles, or loops that need over {limits.COCYCLE_BYTES >> 20} MiB. Lower "
             "--data.topology.threshold, or give a sparser graph."
         ) from None
-    return [component_bars(*packed), cycles]
 
 
 def _half_steps(bars: np.ndarray, convention: Convention) -> np.ndarray:

@@ -54,7 +54,7 @@ def _import() -> ModuleType:
         import dionysus
     except ImportError as error:
         raise ZgcError(
-            "Dionysus is not installed. Run `pip install '.[dionysus]'` in the checkout, "
+            "Dionysus is not installed. Run `pip install '.[dionysus]'` in the checkout, on Python 3.14, "
             "or set topology.engine to numba, which gives the same result."
         ) from error
     return dionysus

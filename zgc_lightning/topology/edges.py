@@ -51,6 +51,44 @@ def union(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray
 
 
 @kernel
+def two_core(keys: np.ndarray, scratch: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
+    """What is left of a graph when leaves are taken off until none is left, on nodes numbered anew.
+
+    Returns its keys, each edge's place among them or -1, and the number of its nodes. `scratch` is `(nodes, 2)`
+    zeros, and is left so: a node's degree, and the xor of its edges, which names a leaf's only edge.
+    """
+    places = np.zeros(len(keys), np.int64)
+    for edge, key in enumerate(keys):
+        for node in ends(key):
+            scratch[node, 0] += 1
+            scratch[node, 1] ^= edge
+    for key in keys:
+        for leaf in ends(key):
+            while scratch[leaf, 0] == 1:
+                edge = scratch[leaf, 1]
+                u, v = ends(keys[edge])
+                places[edge], scratch[leaf, 0], scratch[leaf, 1] = -1, 0, 0
+                leaf ^= u ^ v
+                scratch[leaf, 0] -= 1
+                scratch[leaf, 1] ^= edge
+    core = np.empty(len(keys), np.int64)
+    count = nodes = 0
+    for edge, key in enumerate(keys):
+        if places[edge] == 0:
+            u, v = ends(key)
+            for node in (u, v):
+                if scratch[node, 0] > 0:
+                    scratch[node, 0], scratch[node, 1] = 0, nodes
+                    nodes += 1
+            core[count], places[edge] = np.int64(scratch[u, 1]) << 32 | scratch[v, 1], count
+            count += 1
+    for key in keys:
+        for node in ends(key):
+            scratch[node, 1] = 0
+    return core[:count], places, nodes
+
+
+@kernel
 def tidy(offsets: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Sort each step's keys in place, and drop its repeats and self-loops."""
     kept = np.zeros_like(offsets)

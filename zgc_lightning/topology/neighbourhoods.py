@@ -5,9 +5,8 @@ from scipy.sparse import csr_array, eye_array
 
 from zgc_lightning import limits
 from zgc_lightning.topology.edges import ends, join, kernel
+from zgc_lightning.topology.settings import LOCAL_FEATURES
 from zgc_lightning.topology.snapshots import Snapshots, edge_ends, edge_keys
-
-FEATURES = 2
 
 
 class Neighbourhoods:
@@ -43,7 +42,7 @@ def _count(
     sizes: np.ndarray,
 ) -> np.ndarray:
     """An edge either joins two components or closes a loop."""
-    counts = np.zeros((len(offsets) - 1, len(sizes), FEATURES), np.float32)
+    counts = np.zeros((len(offsets) - 1, len(sizes), LOCAL_FEATURES), np.float32)
     parent, present = np.arange(len(sizes)), np.empty(len(fixed), np.bool_)
     for step in range(len(counts)):
         i = offsets[step]

@@ -7,6 +7,7 @@ from zgc_lightning.errors import ZgcError
 
 Convention = Literal["released", "paper"]
 Engine = Literal["numba", "dionysus"]
+LOCAL_FEATURES = 2  # that `hops` gives each node
 
 
 @dataclass

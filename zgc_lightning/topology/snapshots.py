@@ -28,20 +28,31 @@ class Snapshots:
         """Pack `(2, E)` edge indices. Direction, repeats and self-loops are ignored."""
         if len(graphs) == 0 or num_nodes < 1:
             raise ZgcError("Zigzag persistence needs at least one graph and one node.")
-        indices = [np.asarray(graph) for graph in graphs]
-        for step, index in enumerate(indices):
-            if index.size and (index.ndim != 2 or len(index) != 2):
-                raise ZgcError(f"Graph {step} has shape {index.shape}; give a (2, E) edge index.")
-        edges = np.concatenate([index.reshape(2, -1) for index in indices], axis=1)
+        try:
+            edges, counts = np.concatenate(graphs, axis=1), [graph.shape[1] for graph in graphs]  # type: ignore[union-attr]
+        except ValueError, AttributeError:  # lists, and empty ones
+            indices = [np.asarray(graph) if np.size(graph) else np.zeros((2, 0), int) for graph in graphs]
+            if wrong := [step for step, index in enumerate(indices) if index.ndim != 2 or len(index) != 2]:
+                raise ZgcError(
+                    f"Graph {wrong[0]} has shape {indices[wrong[0]].shape}; give a (2, E) edge index."
+                ) from None
+            edges, counts = np.hstack(indices), [index.shape[1] for index in indices]
+        if edges.ndim != 2 or len(edges) != 2:
+            raise ZgcError(f"Graph 0 has shape {np.shape(graphs[0])}; give a (2, E) edge index.")
         whole = edges.astype(np.int64, copy=False)
-        if edges.size and (edges.min() < 0 or edges.max() >= num_nodes or (whole != edges).any()):
+        if edges.size and (
+            edges.min() < 0 or edges.max() >= num_nodes or (whole is not edges and (whole != edges).any())
+        ):
             raise ZgcError(f"Edges must join nodes numbered from 0 to {num_nodes - 1}.")
-        offsets = np.cumsum([0, *(index.size // 2 for index in indices)])
-        offsets, keys = tidy(offsets, edge_keys(whole))
-        return cls(offsets, keys, num_nodes)
+        return cls(*tidy(np.cumsum([0, *counts]), edge_keys(whole)), num_nodes)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
+
+    @property
+    def packed(self) -> tuple[np.ndarray, np.ndarray, int]:
+        """The arguments of a kernel."""
+        return self.offsets, self.keys, self.num_nodes
 
     def edge_index(self, step: int) -> np.ndarray:
         """The `(2, E)` edges of one step, smaller node first."""

@@ -1,1 +1,1 @@
-"""What the forecaster is made of: scaling, scores, intervals, optimisers and checkpoints."""
+"""From settings to a fitted model, on Lightning."""

@@ -57,8 +57,10 @@ class Optimiser:
         ]
         return KINDS[self.name](groups, lr=self.learning_rate, weight_decay=self.weight_decay, foreach=True)
 
-    def scheduler(self, optimiser: torch.optim.Optimizer, steps: float) -> dict[str, Any]:
-        """Lightning's description of the schedule of a fit with this many steps."""
+    def scheduler(
+        self, optimiser: torch.optim.Optimizer, steps: float, hurry: Callable[[], float] = lambda: 0.0
+    ) -> dict[str, Any]:
+        """Lightning's description of the schedule of a fit with this many steps. `hurry` may end it sooner."""
         if self.schedule == "steps":
             cuts = LambdaLR(optimiser, lambda epoch: self.cut ** sum(epoch >= at for at in self.milestones))
             return {"scheduler": cuts, "interval": "epoch"}
@@ -66,9 +68,9 @@ class Optimiser:
             raise ZgcError(f"A {self.schedule} schedule needs an end. Set trainer.max_epochs.")
 
         def factor(step: int) -> float:
-            done = min(step / max(steps, 1), 1)
+            done = min(max(step / max(steps, 1), hurry()), 1)
             fall = 1 - done if self.schedule == "linear" else (1 + math.cos(math.pi * done)) / 2
-            return min((step + 1) / min(1 + steps / 20, 200), 1) * fall
+            return min(max((step + 1) / min(1 + steps / 20, 200), 20 * hurry()), 1) * fall
 
         return {"scheduler": LambdaLR(optimiser, factor), "interval": "step"}
 

@@ -1,0 +1,1 @@
+"""Scores, backtests, anomalies, gaps, and what each input is worth."""

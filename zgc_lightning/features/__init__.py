@@ -1,0 +1,1 @@
+"""(series, origins, Needs) to inputs. Nothing here sees an origin or later, future covariates aside."""

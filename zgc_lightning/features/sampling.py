@@ -1,0 +1,64 @@
+"""Random (origin, series) pairs to train on."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from zgc_lightning.contracts import NodeInputs
+from zgc_lightning.features.base import take
+from zgc_lightning.features.pairs import Pairs, reach
+
+STEPS = 12  # of a longer horizon, each pair learns only so many
+SHORTENED = 0.05  # the share of pairs that see only a short past, as a new sensor does
+
+
+class Sample(NamedTuple):
+    """Inputs, their `(steps, batch)` targets in the local unit, and how much each of those counts."""
+
+    inputs: NodeInputs
+    y: Tensor
+    weight: Tensor
+
+
+class Sampler:
+    """Draws recent origins and large series more often."""
+
+    def __init__(self, pairs: Pairs, span: slice, newer: int | None = None) -> None:
+        """The rows of the span are learned. Those from `newer` on, which an earlier fit lacked, get more draws."""
+        stop = span.stop
+        self.pairs, self.stop, self.first = pairs, stop, max(min(4, stop // 4 + 1), span.start)
+        rows = torch.arange(self.first, stop, device=pairs.device)
+        present = ~pairs.y[self.first : stop, :: -(-pairs.y.shape[1] // 256)].flatten(1).isnan()
+        weights = torch.exp((rows - stop) / len(rows)) * (present.any(1) + 1e-3)
+        if newer is not None and newer < stop:
+            weights[rows >= newer] += 0.2 * weights.sum() / (stop - newer)
+        self.by_row, self.by_series = weights.cumsum(0), pairs.profile.importance().cumsum(0)
+
+    def draw(self, size: int) -> Sample:
+        """A batch, from torch's random numbers."""
+        origins, series = (
+            torch.searchsorted(one, torch.rand(size, device=one.device) * one[-1])
+            for one in (self.by_row, self.by_series)
+        )
+        return self.at(origins + self.first, series)
+
+    def at(self, origins: Tensor, series: Tensor) -> Sample:
+        """The batch of these pairs. An error counts in proportion to its series' usual ones."""
+        pairs, size, horizon, device = self.pairs, len(origins), self.pairs.schema.horizon, self.pairs.device
+        count = min(horizon, STEPS)
+        start = torch.randint(-(count // 2), horizon - count // 2 + 1, (size,), device=device).clamp(
+            0, horizon - count
+        )
+        steps = torch.arange(count, device=device)[:, None] + start
+        short = 3 * (reach(pairs.schema) / 3) ** torch.rand(size, device=device)
+        pair = pairs.pair(
+            origins, series, steps, torch.where(torch.rand(size, device=device) < SHORTENED, short, 2.0**30)
+        )
+        rows = origins + steps
+        y = (
+            take(pairs.y.view(-1), rows.clamp(max=self.stop - 1) * pairs.width + series) - pair.level
+        ) / pair.scale
+        weight = pair.scale / take(pairs.profile.spread, series)
+        weight = weight.minimum(8 * weight.mean())
+        return Sample(pair.inputs, y.nan_to_num(), weight / weight.mean() * (~y.isnan() & (rows < self.stop)))

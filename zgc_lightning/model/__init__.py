@@ -1,0 +1,1 @@
+"""The fitted model: a network with its scalers, bounds and calibration. No Lightning."""

@@ -1,0 +1,144 @@
+"""Readings, a graph and covariates, each a DataFrame or files, as one `GraphSeries`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from zgc_lightning.data.covariates import Covariate, Kind
+from zgc_lightning.data.graphs import NO_EDGES, Graph
+from zgc_lightning.data.series import GraphSeries
+from zgc_lightning.errors import ZgcError, some
+from zgc_lightning.tables import covariates
+from zgc_lightning.tables.format import TableFormat
+from zgc_lightning.tables.graphs import GraphFormat, GraphReader
+from zgc_lightning.tables.parts import Wanted
+from zgc_lightning.tables.readings import SETTLED, to_readings
+from zgc_lightning.tables.sources import is_frame, read_tables
+from zgc_lightning.tables.table import Table
+
+KINDS: tuple[Kind, ...] = "past", "future", "static"
+
+
+@dataclass(frozen=True)
+class SeriesReader:
+    """Reads each table in a format of its own.
+
+    Attributes:
+        form: What the user has said of the files.
+        meaning: What the graph's numbers mean.
+        known: The `file_format` of an earlier series, which settles what a file leaves open.
+        features: The columns of a long table to read. The default is all that hold values.
+        recent: Whether these are later readings, which may lack sensors that the graph names.
+        skipped: Columns of the readings that are no features, if they are there.
+        numbered: Whether the rows of a file without times are steps. Those of a DataFrame always are.
+    """
+
+    form: TableFormat = field(default_factory=TableFormat)
+    meaning: GraphFormat = field(default_factory=GraphFormat)
+    known: dict[str, dict[str, Any]] = field(default_factory=dict)
+    features: Sequence[str] | None = None
+    recent: bool = False
+    skipped: Sequence[str] = ()
+    numbered: bool = False
+
+    def read(
+        self, readings: Any, graph: Any = None, zero_is_missing: bool = False, **given: Any
+    ) -> GraphSeries:
+        """`given` has the `past`, `future` and `static` covariates: tables, or names of the readings' columns."""
+        series, ordered = readings, True
+        if not isinstance(readings, GraphSeries):
+            columns = [name for kind in KINDS for name in covariates.columns_and_tables(given.get(kind))[0]]
+            found = to_readings(
+                self.tables(readings, "readings"), self.format_of("table"), self.wanted(readings, columns)
+            )
+            names = found.features or (
+                self.features if self.features and len(self.features) == 1 and self.known else None
+            )
+            series, ordered = (
+                GraphSeries(found.values, found.times, found.sensors, names, zero_is_missing=zero_is_missing),
+                not found.features,
+            )
+            series.notes, series.skipped, series.file_format = (
+                found.notes,
+                found.skipped,
+                {"table": found.form.to_plain()},
+            )
+        for kind in KINDS:
+            if more := self.covariates(series, kind, given.get(kind), readings):
+                if repeated := more.keys() & series.covariates.keys():
+                    raise ZgcError(f"Two covariates are named {some(repeated)}. Rename one.")
+                series = series.but(covariates=series.covariates | more)
+        return series if graph is None else self.with_graph(series, graph, ordered)
+
+    def covariates(self, series: GraphSeries, kind: Kind, given: Any, readings: Any) -> dict[str, Covariate]:
+        """Those of one kind on a series' grid, from tables or from the columns of its `readings`."""
+        names, sources = covariates.columns_and_tables(given)
+        found: dict[str, Covariate] = {}
+        if names:
+            form = TableFormat(**series.file_format["table"] | {"start": self.form.start})
+            found = covariates.dated(
+                self.tables(readings, "readings"), kind, series, form, self.wanted(readings), names
+            )[0]
+        tables = self.tables(sources, f"{kind} covariates")
+        if sources and kind == "static":
+            return found | covariates.static(tables, series.node_ids, self.format_of(kind))
+        for group in _alike(tables):
+            more, form = covariates.dated(group, kind, series, self.format_of(kind), Wanted())
+            found |= more
+            series.file_format[kind] = form.to_plain()
+        return found
+
+    def with_graph(self, series: GraphSeries, graph: Any, ordered: bool = True) -> GraphSeries:
+        """Add a graph from tables, in any form that `Graph.of` reads, or as a list of such for each step."""
+        nodes, first = len(series.node_ids), graph[0] if isinstance(graph, list) and graph else graph
+        if not (isinstance(first, str | Path) or is_frame(first)):
+            if first is graph or (not isinstance(first, tuple) and np.ndim(first) == 1):
+                return series.but(graph=Graph.of(graph, nodes))
+            if len(graph) < len(series):
+                raise ZgcError(f"The readings have {len(series)} steps, but there are {len(graph)} graphs.")
+            return series.but(snapshots=[Graph.of(one, nodes) for one in graph[: len(series)]])
+        reader = GraphReader(
+            series.node_ids, series.index, self.format_of("edges"), self.meaning, ordered, self.recent
+        )
+        found, form = reader.read(self.tables(graph, "graph"))
+        formats = series.file_format | {"graph": asdict(self.meaning), "edges": form.to_plain()}
+        if isinstance(found, Graph):
+            return series.but(graph=found, file_format=formats)
+        if found[-1] is None:
+            raise ZgcError("Every edge of the graph is dated after the last reading. Check its times.")
+        return series.but(snapshots=[one or NO_EDGES for one in found], file_format=formats)
+
+    def tables(self, source: Any, what: str) -> Iterator[Table]:
+        """The tables of a DataFrame or of some files."""
+        return read_tables(source, f"The table of the {what}", self.form.encoding)
+
+    def wanted(self, readings: Any, skipped: Sequence[str] = ()) -> Wanted:
+        """What to take from the readings."""
+        return Wanted(
+            self.features,
+            [*self.skipped, *skipped],
+            numbered=self.numbered or (is_frame(readings) and not self.recent),
+        )
+
+    def format_of(self, role: str) -> TableFormat:
+        """The user's word, and where she has none, what the same kind of file showed before."""
+        earlier = self.known.get(role, {})
+        learned = {name: earlier.get(name) for name in SETTLED if getattr(self.form, name) is None}
+        if "decimal" in learned:
+            learned["separator"] = earlier.get("separator")
+        form = replace(self.form, **learned)
+        if role == "table":
+            return replace(form, codes=tuple(earlier.get("codes", ())))
+        return replace(form, frequency=None, start=None, strict=False)
+
+
+def _alike(tables: Iterator[Table]) -> list[list[Table]]:
+    """Tables with one header are parts of one; those with another hold other covariates."""
+    groups: dict[frozenset[str], list[Table]] = {}
+    for table in tables:
+        header = table.columns if table.separator is None else table.cells.iloc[0]
+        groups.setdefault(frozenset(name.casefold() for name in header), []).append(table)
+    return list(groups.values())

@@ -1,0 +1,19 @@
+"""How unusual each step's topology is, judged by the steps before it alone."""
+
+import numpy as np
+import pandas as pd
+
+MEMORY = 28  # steps that count as usual
+LEAST = 5  # steps before there is a score
+
+
+def change_scores(counts: np.ndarray) -> np.ndarray:
+    """The root mean square over the columns of `(steps, counts)` of their distances from their recent medians.
+
+    A distance is in the column's own recent deviations, so about 1 is usual and 4 or more stands out. Counts
+    are compared as square roots, whose noise does not grow with them.
+    """
+    values = pd.DataFrame(np.sqrt(counts))
+    distance = values - values.shift().rolling(MEMORY, min_periods=1).median()
+    usual = 1.25 * distance.abs().shift().rolling(MEMORY, min_periods=LEAST - 1).mean()
+    return np.sqrt(np.square(distance / np.hypot(usual, 0.25)).mean(axis=1).fillna(0).to_numpy())
