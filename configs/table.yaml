@@ -13,7 +13,7 @@ model:
   optimiser:
     name: muon
     learning_rate: 0.012
-    weight_decay: 0.8
+    weight_decay: 0.3
     schedule: linear
 trainer:
-  max_epochs: 3
+  max_epochs: 2

@@ -8,13 +8,16 @@ import numpy as np
 import pandas as pd
 import torch
 
-from zgc_lightning import GraphDataModule, GraphSeries, runs
+import zgc_lightning
+from zgc_lightning import GraphDataModule, GraphSeries
+from zgc_lightning.storage import runs
 from zgc_lightning.cli.main import main
 
 ROOT = Path(__file__).parents[1]
 QUICK = ["--trainer.max_epochs=1", "--trainer.limit_train_batches=2", "--trainer.logger=false"]
 TINY = ["--config=configs/demo.yaml", "--data.days=2", "--data.rows=2", "--data.columns=3"]
 TINY += ["--model.options.hidden_size=4", "--model.options.layers=1", "--data.topology.image_size=31"]
+PLUS = ["--model.network=zgcnet", "--model.options={init: scaled, layers: 1, hidden_size: 4, head_blocks: 1, head_size: 16, history: true}"]
 ZGC = [sys.executable, "-m", "zgc_lightning"]
 
 
@@ -53,6 +56,22 @@ def readings(steps=300, sensors=("007", "b", "c", "d"), start="2024-03-13", freq
     noise = np.random.default_rng(0).normal(0, 2, (steps, len(sensors)))
     wave = 50 + 20 * np.sin(np.arange(steps)[:, None] * np.pi / 12 + np.arange(len(sensors)))
     return pd.DataFrame((wave + noise).round(2), times, list(sensors))
+
+
+def fitted(table, *args, **settings):
+    """A model of the default network, after a few steps."""
+    quick = {"max_epochs": 1, "limit_train_batches": 3, "enable_progress_bar": False}
+    return zgc_lightning.fit(table, *args, **quick | settings)
+
+
+def long(table, value="value", sensor="sensor"):
+    return table.melt(var_name=sensor, value_name=value, ignore_index=False).reset_index()
+
+
+def mae(forecast, truth):
+    """That of a forecast table against a wide one, for each sensor."""
+    wide = forecast.pivot(index="time", columns="sensor", values="forecast")
+    return (wide - truth.reindex(wide.index)[wide.columns]).abs().mean()
 
 
 def module_of(values, times=None, series=None, **options):

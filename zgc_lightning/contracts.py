@@ -24,7 +24,8 @@ class Needs:
         quantiles: The rising levels that it returns, with 0.5 in the middle. With none it returns a point.
             From `Inputs` the result is `(batch, horizon, nodes, targets)`, after an axis of quantiles if
             there are any. From `NodeInputs` it is `(members, quantiles, steps, batch)`.
-        members: How many forecasts a network of single nodes returns outside training. The model blends them.
+        members: How many forecasts a network of single nodes returns outside training. With several, the
+            last is a prior that does not train, and the model chooses its weight on the validation span.
     """
 
     images: bool = False

@@ -1,7 +1,6 @@
 """From a user's files to a dated forecast and a report."""
 
 import os
-import re
 import shutil
 from pathlib import Path
 
@@ -11,12 +10,11 @@ import pytest
 import torch
 
 import zgc_lightning
-from datamodules.table import TableDataModule
-from tests.helpers import QUICK, readings, refused, zgc
+from tests.helpers import PLUS, QUICK, long, readings, refused, zgc
 from zgc_lightning import ZgcError
-from zgc_lightning.topology import Topology
+from zgc_lightning.evaluation.scores import Scorecard
 
-TABLE = ["--config=configs/table.yaml", "--data.readings=readings.csv", "--model.options.head_size=16"]
+TABLE = ["--config=configs/table.yaml", "--data.readings=readings.csv"]
 SENSORS = ["007", "=1+1", "<script>$\\x$", "d"]
 DATA = readings(400, SENSORS)
 
@@ -26,34 +24,36 @@ def fit(table=DATA, *flags, **csv):
     return zgc("fit", *TABLE, *QUICK, "--trainer.limit_train_batches=9", *flags)
 
 
-def test_a_checkpoint_alone_forecasts_like_the_test_pipeline():
-    gappy = DATA.mask(np.random.default_rng(0).random(DATA.shape) < 0.1)
-    shutil.move(
-        fit(gappy, "--model.options.history=false", "--data.topology.hops=1") / "best.ckpt", "alone.ckpt"
-    )
-    gappy.iloc[330:360, ::-1].to_csv("recent.csv")
-    zgc("predict", "--ckpt_path=alone.ckpt", "--input=recent.csv", "--output=forecast.parquet")
-    table = pd.read_parquet("forecast.parquet")
-    assert list(table) == ["time", "sensor", "step", "forecast", "lower", "upper"]
-    assert table["time"].tolist() == DATA.index[360:372].repeat(4).tolist()
-    assert table["sensor"].tolist() == SENSORS * 12
-    assert ((table["lower"] <= table["forecast"]) & (table["forecast"] <= table["upper"])).all()
-
+@pytest.mark.parametrize("flags", [[], [*PLUS, "--data.topology.hops=1"]], ids=["mixture", "history"])
+def test_a_checkpoint_alone_forecasts_as_the_test_does(flags, monkeypatch):
+    gappy, scored = DATA.mask(np.random.default_rng(0).random(DATA.shape) < 0.1), {}
+    shutil.copy(fit(gappy, *flags) / "best.ckpt", "alone.ckpt")
+    add = Scorecard.add
+    monkeypatch.setattr(Scorecard, "add", lambda self, rows, forecast: (scored.update(zip(rows.tolist(), zip(forecast.point, *forecast.quantiles, strict=True), strict=True)), add(self, rows, forecast)))
+    zgc("validate")
+    zgc("test")
     model = zgc_lightning.load("alone.ckpt")
-    inputs = TableDataModule("readings.csv", topology=Topology(hops=1)).windows.inputs(torch.tensor([360]))
-    np.testing.assert_allclose(table["forecast"], model.forecaster(inputs).detach().ravel(), rtol=1e-5)
-    long = gappy[330:360].melt(var_name="sensor", ignore_index=False).reset_index().sample(frac=1)
-    pd.testing.assert_frame_equal(model.forecast(long), table)
+    for origin in (250, 380):  # the first is before the end of what the model remembers
+        gappy.iloc[:origin, ::-1].to_csv("recent.csv")
+        zgc("predict", "--ckpt_path=alone.ckpt", "--input=recent.csv", "--output=forecast.parquet")
+        table = pd.read_parquet("forecast.parquet")
+        np.testing.assert_allclose(table[["forecast", "lower", "upper"]].T, torch.stack(scored[origin]).flatten(1), rtol=1e-4)
+    assert list(table) == ["time", "sensor", "step", "forecast", "lower", "upper"]
+    assert table["time"].tolist() == DATA.index[380:392].repeat(4).tolist()
+    assert table["sensor"].tolist() == SENSORS * 12
+    pd.testing.assert_frame_equal(model.forecast(long(gappy[:380]).sample(frac=1)), table)
+    pd.testing.assert_frame_equal(model.forecast(gappy[300:380]), table)
 
 
-def test_without_input_the_data_is_continued_and_a_typical_week_stands_in_for_history():
-    run = fit(DATA, "--trainer.max_epochs=6")
+@pytest.mark.parametrize("flags", [[], [*PLUS, "--trainer.max_epochs=6"]], ids=["mixture", "history"])
+def test_without_input_the_data_is_continued_and_a_typical_week_stands_in_for_history(flags):
+    run = fit(DATA, *flags)
     zgc("predict", "--output=out/forecast.csv")
     continued = pd.read_csv("out/forecast.csv", dtype={"sensor": str})
     assert continued["sensor"][:2].tolist() == ["007", "'=1+1"]
-    model, truth = zgc_lightning.load(run), readings(412, SENSORS)[400:]
+    model, truth = zgc_lightning.load(run), readings(700, SENSORS)[688:]
     np.testing.assert_allclose(continued["forecast"], model.forecast(DATA)["forecast"], rtol=1e-5)
-    short = model.forecast(DATA[-12:])
+    short = model.forecast(readings(700, SENSORS)[676:688])
     assert short["time"].iloc[0] == truth.index[0]
     assert abs(short["forecast"] - truth.to_numpy().ravel()).mean() < 0.3 * abs(truth - DATA.iloc[-1]).mean(
         axis=None
@@ -71,30 +71,30 @@ def test_the_fits_zone_and_order_of_dates_carry_over():
 
 
 def test_several_targets_and_a_graph_that_changes(capsys):
-    long = DATA.melt(var_name="sensor", value_name="flow", ignore_index=False).assign(
+    table = DATA.melt(var_name="sensor", value_name="flow", ignore_index=False).assign(
         speed=lambda t: 90 - t["flow"]
     )
     edges = pd.DataFrame(
         {"time": DATA.index.repeat(2), "from": ["007", "d"] * 400, "to": np.resize(SENSORS[1:], 800)}
     )
     edges.to_csv("edges.csv", index=False)
-    run = fit(long, "--data.graph=edges.csv", "--data.topology.dimensions=[0]")
+    run = fit(table, "--data.graph=edges.csv", "--data.topology.dimensions=[0]")
     zgc("predict", "--output=continued.csv")
     zgc("predict", "--input=readings.csv", "--graph=edges.csv", "--output=given.csv")
     assert Path("given.csv").read_text() == Path("continued.csv").read_text()
     assert pd.read_csv("given.csv")["feature"][:3].tolist() == ["flow", "speed", "flow"]
     model = zgc_lightning.load(run)
-    assert not model.forecast(long, edges).equals(model.forecast(long, edges[:1]))
+    assert not model.forecast(table, edges).equals(model.forecast(table, edges[:1]))
     assert "--graph" in refused(capsys, "predict", "--input=readings.csv")
     with pytest.raises(ZgcError, match="edges from 2024-03-29 04:00"):
-        model.forecast(long, edges[-4:])
+        model.forecast(table, edges[-4:])
 
 
-def test_what_cannot_be_forecast_is_named(capsys):
-    model = zgc_lightning.load(fit())
+def test_what_cannot_be_forecast_is_named():
+    model = zgc_lightning.load(fit(DATA, *PLUS))
     for table, message in [
         (DATA[:11], "span 11 steps, but a forecast needs the last 12"),
-        (DATA.drop(columns="d"), "lack the sensors 'd'"),
+        (DATA.add_prefix("x"), "knows none of the sensors"),
         (DATA.rename(columns={"007": "7"}), "does not know the sensors '7'"),
         (DATA[::2], "every 2h"),
         (readings(50, SENSORS, freq="30min"), "not on the grid"),
@@ -103,13 +103,15 @@ def test_what_cannot_be_forecast_is_named(capsys):
             model.forecast(table)
     with pytest.warns(UserWarning, match="no readings of 'd'"):
         assert model.forecast(DATA.assign(d=np.nan)).notna().all(axis=None)
-    assert "one of the inputs" in refused(capsys, "predict", "--output=readings.csv")
+    with pytest.raises(ZgcError, match="not the one of the fit"):
+        model.forecast(DATA, pd.DataFrame({"from": ["007"], "to": ["d"]}))
 
 
-def test_constant_and_dead_sensors_give_finite_forecasts():
+@pytest.mark.parametrize("flags", [[], [*PLUS, "--model.per_sensor=true"]], ids=["mixture", "history"])
+def test_constant_and_dead_sensors_give_finite_forecasts(flags):
     table = DATA.assign(constant=5.0, dead=np.nan)
     table.iloc[100:160] = np.nan
-    fit(table, "--model.per_sensor=true")
+    fit(table, *flags)
     with pytest.warns(UserWarning, match="dead"):
         forecast = zgc_lightning.load().forecast(table)
     assert np.isfinite(forecast[["forecast", "lower", "upper"]]).all(axis=None)
@@ -132,11 +134,11 @@ class Trap:
 def test_loading_never_runs_what_a_checkpoint_names(capsys):
     checkpoint = torch.load(fit() / "best.ckpt", weights_only=True)
     Path("trap.py").write_text("import os\nos.mkdir('sprung')\n")
-    arguments = checkpoint["zgc"]["arguments"] | {"network": "trap.Network"}
+    arguments = checkpoint["zgc"]["recipe"] | {"network": "trap.Network"}
     for changes, message in [
         ({"extra": Trap()}, "not a zgc checkpoint"),
-        ({"zgc": checkpoint["zgc"] | {"arguments": arguments}}, "not registered"),
-        ({"zgc": checkpoint["zgc"] | {"format": 2}}, "Upgrade zgc"),
+        ({"zgc": checkpoint["zgc"] | {"recipe": arguments}}, "not registered"),
+        ({"zgc": checkpoint["zgc"] | {"format": 3}}, "Upgrade zgc"),
     ]:
         torch.save(checkpoint | changes, "foreign.ckpt")
         assert message in refused(capsys, "predict", "--ckpt_path=foreign.ckpt", "--input=readings.csv")
@@ -150,16 +152,6 @@ def test_loading_never_runs_what_a_checkpoint_names(capsys):
     assert not Path("sprung").exists()
 
 
-def test_the_report_is_one_page_in_which_names_stay_text():
-    run = fit()
-    zgc("report", "--ckpt_path=best", "--trainer.logger=true")
-    page = (run / "report.html").read_text()
-    assert re.findall(r'src="(.{15})', page) == ["data:image/png;"] * 5
-    assert "<script" not in page
-    assert "&lt;script&gt;" in page
-    assert len(list(run.glob("wandb/offline-*/files/media/images/report/*.png"))) == 5
-
-
 def test_prepare_says_what_it_understood(capsys):
     DATA.assign(d=np.nan).to_csv("readings.csv")
     Path("edges.csv").write_text("from,to\n007,d\nd,007\n")
@@ -168,4 +160,4 @@ def test_prepare_says_what_it_understood(capsys):
     assert facts["span"] == "400 steps, from 2024-03-13 00:00:00 to 2024-03-29 15:00:00"
     assert facts["missing"] == "25.00%; no readings at all from 'd'"
     assert (facts["frequency"], facts["edges"], facts["isolated"][0]) == ("h", "1", "2")
-    assert facts["windows"] == "217 training, 57 validation, 57 test"
+    assert facts["windows"] == "217 training, 69 validation, 69 test"

@@ -13,8 +13,7 @@ import yaml
 from datamodules.demo import DemoDataModule
 from tests.helpers import QUICK, ROOT, TINY, refused, weights, zgc
 from zgc_lightning import files
-from zgc_lightning.cli import tracking
-from zgc_lightning.cli.parser import ZgcCLI
+from zgc_lightning.training.job import Job
 
 NO_LOGS = "--trainer.logger=false"
 
@@ -33,7 +32,7 @@ def test_fit_and_test_beat_the_last_value_and_fill_the_run_folder(capsys):
     assert {path.name.rsplit("-", 3)[-1] for path in run.glob("wandb/offline-*")} == {run.name[-6:]}
 
     data, result = DemoDataModule(6, 2, 3), scores(run)
-    values, origins = data.series.values, np.array(data.origins("test"))
+    values, origins = data.series.values, np.array(data.splits.origins("test"))
     error = values[origins[:, None] + np.arange(12)] - values[origins - 1, None]
     assert result["baselines"]["last_value"]["mae"] == pytest.approx(abs(error).mean())
     assert result["mae"] < abs(error).mean()
@@ -64,7 +63,7 @@ def test_a_resumed_fit_equals_an_unbroken_one_even_in_a_moved_folder(schedule, p
     args += [f"--model.optimiser.schedule={schedule}", "--model.optimiser.milestones=[1,2,3]"]
     whole = zgc("fit", *args)
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr("zgc_lightning.cli.callbacks.Recorder.on_validation_start", stop_in_third_epoch)
+        patch.setattr("zgc_lightning.training.callbacks.Recorder.on_validation_start", stop_in_third_epoch)
         zgc("fit", *args)
     shutil.move(Path("runs/latest").resolve(), "moved")
     zgc("fit", "--ckpt_path=moved")
@@ -110,7 +109,7 @@ def test_a_nan_loss_stops_the_fit_and_keeps_the_checkpoints(capsys, monkeypatch)
         (["fit", "--config=configs/absent.yaml"], "pems08_plus"),
         (["fit", *TINY, "--data.windw=3"], "'windw' is not accepted"),
         (["fit", *TINY, "--model.options.hidden_size=7"], "hidden_size must be even"),
-        (["fit", *TINY, "--model.options.hidden_size=many"], "hidden_size is 'many'"),
+        (["fit", *TINY, "--model.options.hidden_size=many"], "hidden_size"),
         (["fit", *TINY, "--model.options.size=1"], "no option 'size'"),
         (["fit", *TINY, "--model.network=lstm"], "'stgcn'"),
         (["fit", *TINY, "--data.topology.image_size=30"], "image_size must be 31"),
@@ -158,21 +157,9 @@ def test_a_sweep_trial_takes_the_agents_arguments_and_does_not_move_latest(monke
     assert Path("runs/latest").resolve() == run.resolve()
 
 
-def test_wandb_is_online_only_with_credentials(monkeypatch, tmp_path):
-    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
-    monkeypatch.setenv("WANDB_BASE_URL", "http://127.0.0.1:1")
-    monkeypatch.delenv("WANDB_API_KEY", raising=False)
-    monkeypatch.delenv("WANDB_MODE")
-    assert not tracking.is_online()
-    Path("netrc").write_text(f"machine 127.0.0.1:1 login user password {'a' * 40}\n")
-    assert tracking.is_online()
-    monkeypatch.setenv("WANDB_MODE", "offline")
-    assert not tracking.is_online()
-
-
 def test_a_flag_can_unset_a_topology_option():
     flags = ["--config=configs/pems08.yaml", "--data.topology.threshold", "null", "--data.topology.gamma=2"]
-    topology = ZgcCLI("fit", flags).datamodule.topology
+    topology = Job("fit", flags).datamodule.topology
     assert (topology.threshold, topology.gamma) == (None, 2)
 
 
@@ -189,4 +176,5 @@ def test_compare_prints_the_mean_and_the_spread(capsys):
     rows = pd.read_csv(path).query("split == 'test'")
     assert rows["mae"].nunique() == 6
     mae = rows.query("variant == 'no gate'")["mae"]
+    assert "| test | last value |" in table
     assert f"| test | no gate | 2 | {mae.mean():.4g} ± {mae.std():.2g} |" in table

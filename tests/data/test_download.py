@@ -1,3 +1,4 @@
+from http.server import SimpleHTTPRequestHandler as Handler
 from pathlib import Path
 
 import pytest
@@ -21,7 +22,7 @@ def test_a_failure_says_where_to_put_the_file_and_leaves_nothing(mirror, name, r
     (mirror / "a").write_text("hell")
     with pytest.raises(ZgcError, match=f"{name} .*{reason}.*put it at new/a"):
         fetch(Remote(name, HELLO), Path("new/a"))
-    assert not Path("new").exists()
+    assert not list(Path().glob("new/*"))
 
 
 def test_a_folder_is_checked_as_a_whole(mirror):
@@ -30,6 +31,19 @@ def test_a_folder_is_checked_as_a_whole(mirror):
         (mirror / name).write_text("hello\n")
     with pytest.raises(ZgcError, match="checksum"):
         fetch_all(remotes, HELLO)
-    assert not Path("new").exists()
+    assert not list(Path().glob("new/*"))
     fetch_all(remotes, blob_id(3 * HELLO.encode()))
     assert [path.read_text() for path in remotes] == ["hello\n"] * 3
+
+
+def test_finished_files_are_kept_and_a_busy_server_gets_another_try(mirror, monkeypatch):
+    remotes, serve, busy = {Path("new", name): Remote(name, None) for name in "abc"}, Handler.do_GET, ["/b"]
+    monkeypatch.setattr(Handler, "do_GET", lambda self: self.send_error(429) if self.path in busy and busy.pop() else serve(self))
+    for name in "ab":
+        (mirror / name).write_text("hello\n")
+    with pytest.raises(ZgcError, match="404"):
+        fetch_all(remotes, blob_id(3 * HELLO.encode()))
+    assert (busy, sorted(path.name for path in Path("new").iterdir())) == ([], ["a", "b"])
+    (mirror / "a").rename(mirror / "c")
+    fetch_all(remotes, blob_id(3 * HELLO.encode()))
+    assert Path("new/c").read_text() == "hello\n"

@@ -1,9 +1,13 @@
+import warnings
+
 import numpy as np
 import pytest
 import torch
-from torch_geometric.data import Data
 
 from zgc_lightning import Graph, GraphSeries, ZgcError
+
+with warnings.catch_warnings(action="ignore"):
+    from torch_geometric.data import Data
 
 EDGES = np.array([[0, 1, 1, 2], [1, 2, 2, 2]])
 
@@ -61,7 +65,7 @@ def test_correlations_skip_dead_and_constant_sensors():
         ({"values": [[1, np.inf]]}, "infinite"),
         ({"values": [["a"]]}, "numbers"),
         ({"values": np.broadcast_to(1.0, (10**6, 10**4))}, "limit"),
-        ({"values": np.ones((1, 50_001))}, "limit"),
+        ({"values": np.ones((1, 200_001))}, "limit"),
         ({"times": ["2024-01-01", "2024-01-02", "2024-01-05"]}, "equal steps"),
         ({"node_ids": "aa"}, "repeats"),
         ({"graph": [[0], [2]]}, "only 2 nodes"),
@@ -72,3 +76,18 @@ def test_correlations_skip_dead_and_constant_sensors():
 def test_a_series_checks_itself(changes, message):
     with pytest.raises(ZgcError, match=message):
         GraphSeries(**{"values": np.ones((3, 2))} | changes)
+
+
+def test_repeats_are_merged_before_the_edges_are_counted(monkeypatch):
+    monkeypatch.setattr("zgc_lightning.limits.EDGES", 5)
+    graphs = [Graph.from_edges([[0, 1, 2], [1, 2, step % 2]], [1, 2, 4]) for step in range(10)]
+    assert edges(Graph.mean(graphs)) == pytest.approx({(0, 1): 1, (1, 2): 2, (2, 0): 2, (2, 1): 2})
+    with pytest.raises(ZgcError, match="6 edges"):
+        Graph.from_edges([range(6), range(1, 7)])
+
+
+def test_correlations_of_many_sensors_are_found_in_blocks():
+    random = np.random.default_rng(0)
+    groups = random.integers(50, size=5000)
+    graph = Graph.from_correlations(random.normal(size=(100, 50))[:, groups] + random.normal(0, 0.5, (100, 5000)))
+    assert np.mean(groups[graph.edge_index[0]] == groups[graph.edge_index[1]]) > 0.97

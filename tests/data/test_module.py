@@ -1,133 +1,78 @@
 import numpy as np
 import pandas as pd
 import pytest
-import torch
 
 from tests.helpers import module_of, readings
-from zgc_lightning import ZgcError, files
-from zgc_lightning.data.history import History, typical_week
-from zgc_lightning.data.loader import Loader
-from zgc_lightning.data.zigzag import SeriesTopology
-from zgc_lightning.topology import Topology
-
-RING = np.stack([np.arange(8), (np.arange(8) + 1) % 8])
-BOTH = Topology(dimensions=[0, 1], threshold=0.8)
-
-
-def ring_module(values=None, **options):
-    table = readings(1000, range(8))
-    return module_of(
-        table if values is None else values, table.index, {"graph": RING}, **{"topology": BOTH} | options
-    )
+from zgc_lightning import ZgcError
+from zgc_lightning.data import wild
+from zgc_lightning.data.holidays import shares
+from zgc_lightning.data.series import row_of
 
 
 def test_the_splits_of_pems08():
-    data = module_of(np.zeros((17_856, 1)))
-    assert [len(data.origins(split)) for split in data.spans] == [10_691, 3_548, 3_548]
+    splits = module_of(np.zeros((17_856, 1))).splits
+    assert [len(splits.origins(split)) for split in splits.spans] == [10_691, 3_548, 3_548]
 
 
-@pytest.mark.parametrize("horizon", [12, 24, 30, 170])
-def test_nothing_after_the_origin_reaches_the_inputs(horizon):
-    values = readings(1000, range(8)).to_numpy(copy=True)
-    values[np.random.default_rng(0).random(values.shape) < 0.2] = np.nan
-    changed = values.copy()
-    changed[800:] = np.random.default_rng(1).normal(size=(200, 8))
-    before, after = (
-        ring_module(one, horizon=horizon).windows.batch(torch.tensor([12, 799, 800]), True)
-        for one in (values, changed)
-    )
-    assert before.inputs.image.any()
-    torch.testing.assert_close(
-        [before.inputs, before.seasonal], [after.inputs, after.seasonal], rtol=0, atol=1e-6, equal_nan=True
-    )
-    assert not torch.equal(before.y.nan_to_num(), after.y.nan_to_num())
-
-
-def test_a_batch_holds_the_right_rows():
-    values = np.arange(1000.0)[:, None].repeat(8, 1)
-    values[898:900, 0] = values[901, 0] = np.nan
-    inputs, y, seasonal = ring_module(values, window=3, horizon=2).windows.batch(torch.tensor([900]), True)
-    assert inputs.x[0, :, :2, 0].tolist() == [[897, 897], [897, 898], [897, 899]]
-    assert y[0, :, 0, 0].nan_to_num(-1).tolist() == [900, -1]
-    assert inputs.calendar[0, -1].tolist() == pytest.approx([11 / 24, 4])
-    rows = np.arange(897, 902)
-    assert inputs.seasons[0, :, 1, 0].tolist() == [*(rows - 24), *(rows - 4 * 24), *(rows - 2.5 * 168)]
-    assert inputs.recent[0, :, 1, 0].tolist() == list(range(874, 896, 3))
-    assert seasonal[0, :, 1, 0].tolist() == [480, 481]
-
-
-def test_history_falls_back_to_days_and_then_to_the_last_value():
-    windows = ring_module(np.arange(1000.0)[:, None].repeat(8, 1), window=3, horizon=1).windows
-    assert windows.batch(torch.tensor([10, 50]), True).seasonal[:, 0, 0, 0].tolist() == [9, (26 + 2) / 2]
-
-
-def test_history_follows_the_wall_clock_and_a_typical_week_stands_in():
-    times = pd.date_range("2024-03-20", periods=400, freq="h", tz="Europe/Berlin")
-    hours = times.hour.to_numpy(np.float32)[:, None, None]
-    none = torch.full((1, 1, 1, 1), -1.0)
-    for means in History(hours, times, 3, 2).seasons(torch.arange(200, 400)[None], none):
-        assert means.flatten().tolist() == hours[200:].flatten().tolist()
-    recent = History(hours[-3:], times[-3:], 3, 2, typical_week(hours, times))
-    for means in recent.seasons(torch.arange(3)[None], none):
-        assert means.flatten().tolist() == hours[-3:].flatten().tolist()
-
-
-def test_processes_share_the_windows():
-    windows = ring_module(np.arange(1000.0)[:, None].repeat(8, 1)).windows
-
-    def met(**options):
-        loaders = [Loader(windows, range(12, 35), 4, rank, 2, **options) for rank in (0, 1)]
-        assert [len(list(loader)) for loader in loaders] == [len(loader) for loader in loaders]
-        return [torch.cat([batch.y[:, 0, 0, 0] for batch in loader]).tolist() for loader in loaders]
-
-    first, second = met()
-    assert sorted(first + second) == list(range(12, 35))
-    first, second = met(seed=1)
-    assert len(first) == len(second) == 11
-    assert not set(first) & set(second)
-    assert met(seed=1) != met(seed=1, epoch=lambda: 1)
-
-
-def test_the_cache_is_used_and_rebuilt(monkeypatch):
-    diagrams = ring_module().diagrams
-    (path,) = files.cache_dir().iterdir()
-    whole = path.read_bytes()
-    with monkeypatch.context() as patch:
-        patch.delattr(SeriesTopology, "diagrams")
-        assert np.array_equal(ring_module().diagrams, diagrams)
-
-    assert not np.array_equal(ring_module(topology=Topology(threshold=0.2)).diagrams, diagrams)
-    assert not np.array_equal(ring_module(readings(1000, range(8))[::-1]).diagrams, diagrams)
-    stale = next(other for other in files.cache_dir().iterdir() if other != path).read_bytes()
-    flipped = whole[:500] + bytes([whole[500] ^ 1]) + whole[501:]
-    for damaged in (b"", whole[:-30], flipped, stale):
-        path.write_bytes(damaged)
-        assert np.array_equal(ring_module().diagrams, diagrams)
-        assert path.stat().st_size == len(whole)
+@pytest.mark.parametrize("window", [None, 3, 48])
+def test_splits_by_date_do_not_depend_on_the_window(window):
+    table = readings(500, tz="Europe/Berlin")
+    splits = module_of(table, table.index, window=window, val_start="2024-03-25", test_start="2024-03-31 12:00").splits
+    assert [str(table.index[splits.origins(split).start]) for split in ("validation", "test")] == ["2024-03-25 00:00:00+01:00", "2024-03-31 12:00:00+02:00"]
 
 
 def test_noise_falls_on_a_share_of_the_training_span():
-    noise = ring_module(noise_variance=4).series.values - ring_module().series.values
+    table = readings(1000, range(8))
+    noise = module_of(table, noise_variance=4).series.values - module_of(table).series.values
     noisy = noise.any((1, 2))
     assert (noisy[:600].sum(), noisy[600:].sum()) == (180, 0)
     assert noise[noisy].var() == pytest.approx(4, rel=0.1)
 
 
-def test_shuffled_images_stay_in_their_split():
-    true, shuffled = ring_module(), ring_module(shuffle_images=True)
-    for split in true.spans:
-        one, other = (
-            [data.diagrams[origin - 12].tobytes() for origin in true.origins(split)]
-            for data in (true, shuffled)
-        )
-        assert one != other
-        assert sorted(one) == sorted(other)
-
-
-def test_refuses_a_short_series_and_an_empty_span():
-    with pytest.raises(ZgcError, match=r"span has 3 of the 5 steps.*--data\.window"):
-        module_of(np.ones((5, 2))).prepare_data()
+def test_refuses_a_short_series_an_empty_span_and_a_date_outside():
     values = np.ones((200, 2))
     values[120:160] = np.nan
-    with pytest.raises(ZgcError, match="validation span has no readings"):
-        module_of(values).prepare_data()
+    for data, message in [
+        (module_of(np.ones((5, 2))), r"span has 3 of the 5 steps.*--data\.window"),
+        (module_of(values), "validation span has no readings"),
+        (module_of(values, readings(200).index, test_start="2025-01-01"), "the data runs from 2024-03-13"),
+    ]:
+        with pytest.raises(ZgcError, match=message):
+            _ = data.schema
+
+
+@pytest.mark.parametrize(
+    ("freq", "steps", "seasons"),
+    [("h", 300, [24, 168]), ("h", 100, [24]), ("10s", 900, [360]), ("D", 800, [7, 364]), ("B", 60, [5]), ("W", 200, [52]), ("MS", 40, [12]), ("YS", 60, [])],
+)
+def test_the_calendars_seasons_that_the_data_holds(freq, steps, seasons):
+    noise = np.random.default_rng(0).normal(size=(steps, 3))
+    assert module_of(noise, pd.date_range("2024-01-01", periods=steps, freq=freq), window=None, horizon=4).schema.seasons == seasons
+
+
+@pytest.mark.parametrize("times", [None, pd.date_range("2024-01-01", periods=600, freq="7min")])
+def test_a_season_that_is_not_the_calendars_is_found(times):
+    values = np.sin(np.arange(600)[:, None] * 2 * np.pi / 17 + np.arange(3)) + np.random.default_rng(0).normal(0, 0.3, (600, 3))
+    assert module_of(values, times).schema.seasons[0] == 17
+
+
+@pytest.mark.parametrize("freq", ["h", "D", "B", "MS"])
+def test_rows_are_counted_on_past_either_end(freq):
+    times = pd.date_range("2024-01-01", periods=30, freq=freq, tz="Europe/Berlin")
+    assert [row_of(times[10:20], time) for time in times] == list(range(-10, 20))
+
+
+def test_only_a_lone_cell_far_out_is_wild():
+    values = readings(400).to_numpy("f", copy=True)[..., None]
+    values[:, 3] = np.random.default_rng(0).poisson(0.01, (400, 1))
+    limits = wild.fit_limits(values[:300])
+    values[[50, 350], 0], values[320:, 1], values[330, 2], values[340, 3] = 1e9, 1e7, 600, 900
+    assert wild.without_wild(values, limits)[1][:, :2].tolist() == [[50, 0], [320, 1], [350, 0]]
+
+
+def test_holidays_by_code_and_by_date():
+    days, weeks = pd.date_range("2024-12-23", periods=5), pd.date_range("2024-12-16", periods=2, freq="7D")
+    assert shares("DE-BY", days).T.tolist() == [[0, 0, 1, 1, 0], [0, 1, 1, 0, 0], [0, 0, 0, 1, 1]]
+    assert shares(["2024-12-25"], weeks)[:, 0].tolist() == pytest.approx([0, 1 / 7])
+    with pytest.raises(ZgcError, match="no holidays for 'XX'"):
+        module_of(np.ones((9, 1)), holidays="xx")

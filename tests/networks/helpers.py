@@ -1,6 +1,6 @@
 import torch
 
-from zgc_lightning.networks.base import Inputs, Shape
+from zgc_lightning.contracts import Inputs, Shape
 
 
 def ring(nodes=6, **sizes):
@@ -34,11 +34,10 @@ def shaken(network):
     return network.double()
 
 
-def assert_same_function(network, plain, inputs):
-    """Equal outputs, and equal gradients of every weight."""
-    results = []
-    for output in (network(inputs), plain(network, inputs)):
-        weights = list(network.parameters())
-        gradients = torch.autograd.grad(output.square().mean(), weights, materialize_grads=True)
-        results.append((output, *gradients))
-    torch.testing.assert_close(*results, rtol=1e-7, atol=1e-9)
+def assert_same_function(kind, plain, shape, options):
+    """Equal outputs, and equal gradients of every weight. A graph's matrices start in float32."""
+    network, inputs, results = shaken(kind(shape, **options)), random_inputs(shape), []
+    weights = dict(network.named_parameters())
+    for output in (network(inputs), plain.network(weights, shape, **options)(inputs)):
+        results.append((output, *torch.autograd.grad(output.square().mean(), list(weights.values()), materialize_grads=True)))
+    torch.testing.assert_close(*results, rtol=1e-4, atol=1e-6)

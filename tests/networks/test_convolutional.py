@@ -8,8 +8,9 @@ import torch
 from tests.networks.helpers import assert_same_function, random_inputs, ring, shaken
 from tests.plain import graph_wavenet, stgcn
 from zgc_lightning import ZgcError
-from zgc_lightning.networks.base import Shape
-from zgc_lightning.networks.cpu_layers import Dropout, FixedMatrix
+from zgc_lightning.contracts import Shape
+from zgc_lightning.networks.dropout import Dropout
+from zgc_lightning.networks.supports import Fixed
 from zgc_lightning.networks.graph_wavenet import GraphWaveNet
 from zgc_lightning.networks.stgcn import STGCN
 
@@ -22,11 +23,7 @@ WIDE = {"in_channels": 7, "out_channels": 2, "window": 20, "horizon": 3}
     [({}, {}), ({}, {"convolution": "first_order", "zigzag": True}), (WIDE, {"blocks": 3, "order": 4})],
 )
 def test_stgcn_equals_the_plain_equations(sizes, options):
-    shape = ring(**sizes)
-    network = shaken(STGCN(shape, **SMALL, **options))
-    graph_options = {name: options[name] for name in ("convolution", "order") if name in options}
-    torch.testing.assert_close(network.graphs, stgcn.graph_terms(shape, **graph_options), atol=1e-5, rtol=0)
-    assert_same_function(network, stgcn.forward, random_inputs(shape))
+    assert_same_function(STGCN, stgcn, ring(**sizes), SMALL | options)
 
 
 @pytest.mark.parametrize(
@@ -39,16 +36,14 @@ def test_stgcn_equals_the_plain_equations(sizes, options):
     ],
 )
 def test_graph_wavenet_equals_the_plain_equations(sizes, options):
-    shape = ring(**sizes)
-    network = shaken(GraphWaveNet(shape, **SMALL, **options))
-    assert_same_function(network, graph_wavenet.forward, random_inputs(shape))
+    assert_same_function(GraphWaveNet, graph_wavenet, ring(**sizes), SMALL | options)
 
 
-def test_graph_wavenet_diffuses_forwards_and_backwards():
-    shape = Shape(3, edge_index=torch.tensor([[0, 0], [1, 2]]), edge_weight=torch.tensor([1.0, 3.0]))
-    forward, backward = GraphWaveNet(shape, order=1).fixed.dense.split(3, 1)
-    assert forward.tolist() == [[0, 0.25, 0.75], [0, 0, 0], [0, 0, 0]]
-    assert backward.tolist() == [[0, 0, 0], [1, 0, 0], [1, 0, 0]]
+@pytest.mark.parametrize(("kind", "plain"), [(STGCN, stgcn), (GraphWaveNet, graph_wavenet)])
+def test_a_large_graph_stays_sparse_and_gives_the_same(kind, plain, monkeypatch):
+    monkeypatch.setattr("zgc_lightning.networks.supports.DENSE_NODES", 3)
+    assert max(buffer.numel() for buffer in kind(ring(500), **SMALL).buffers()) < 500**2 / 50
+    assert_same_function(kind, plain, ring(), SMALL | ({"top_k": 3} if kind is GraphWaveNet else {}))
 
 
 def test_graph_wavenet_without_a_graph_mixes_over_the_adaptive_one():
@@ -57,7 +52,7 @@ def test_graph_wavenet_without_a_graph_mixes_over_the_adaptive_one():
     (gradient,) = torch.autograd.grad(
         network(inputs._replace(x=inputs.x.requires_grad_()))[:, :, 0].sum(), inputs.x
     )
-    assert network.fixed is None
+    assert not network.fixed
     assert gradient[:, :, 1:].abs().sum((0, 1, 3)).all()
 
 
@@ -95,9 +90,9 @@ def test_stgcn_refuses_a_short_window():
 
 
 def test_sparse_products_equal_dense_ones():
-    matrix = torch.randn(30, 60) * (torch.rand(30, 60) < 0.03)
-    layer, x, weights = (FixedMatrix(matrix), torch.randn(60, 5, requires_grad=True), torch.randn(30, 5))
-    assert layer.rows
+    matrix = torch.randn(60, 60) * (torch.rand(60, 60) < 0.03)
+    layer, x, weights = Fixed(matrix.nonzero().T, matrix[matrix != 0], 60), torch.randn(60, 5, requires_grad=True), torch.randn(60, 5)
+    assert layer.sparse
     torch.testing.assert_close(layer(x), matrix @ x)
     torch.testing.assert_close(torch.autograd.grad(layer(x), x, weights)[0], matrix.T @ weights)
 

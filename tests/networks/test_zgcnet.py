@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 import torch
 
-from tests.networks.helpers import assert_same_function, random_inputs, ring, shaken
+from tests.networks.helpers import assert_same_function, random_inputs, ring
 from tests.plain import zgcnet as plain
 from zgc_lightning import ZgcError
-from zgc_lightning.networks.base import Inputs, Shape
+from zgc_lightning.contracts import Inputs, Shape
 from zgc_lightning.networks.zgcnet import ZGCNET
 
 
@@ -40,6 +40,7 @@ def test_matches_the_authors_output_and_gradient(golden, supports):
         ({"image_size": 31, "image_channels": 2}, {"supports": 1}),
         ({"image_size": 50}, {"hidden_size": 2, "init": "scaled"}),
         ({}, {"zigzag": False}),
+        ({}, {"top_k": 3}),
         ({}, {"spatial": False}),
         ({}, {"temporal": False}),
         ({}, {"temporal_powers": True, "supports": 3}),
@@ -47,9 +48,7 @@ def test_matches_the_authors_output_and_gradient(golden, supports):
     ],
 )
 def test_equals_the_plain_equations(sizes, options):
-    shape = ring(**{"window": 4} | sizes)
-    network = shaken(ZGCNET(shape, **{"hidden_size": 6, "embedding_size": 3} | options))
-    assert_same_function(network, plain.forward, random_inputs(shape))
+    assert_same_function(ZGCNET, plain, ring(**{"window": 4} | sizes), {"hidden_size": 6, "embedding_size": 3} | options)
 
 
 def test_has_the_published_number_of_parameters():

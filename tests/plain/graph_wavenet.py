@@ -1,43 +1,46 @@
-"""Graph WaveNet with dense matrices, on `(batch, channels, time, nodes)`. Every skip connection
-is computed at every step, and diffusion goes one hop at a time."""
+"""Graph WaveNet with dense matrices. Every skip connection is computed at every step."""
 
 import torch
 from torch.nn import functional as F
 
-from tests.plain.stgcn import over_time, pointwise
+from tests.plain.parts import adjacency, gate_cnn, learned_graph, over_time, pointwise
 
 
-def forward(network, inputs):
-    """The forecast of a `GraphWaveNet`'s weights."""
-    x = inputs.x
-    if network.time_of_day:
-        x = torch.cat([x, inputs.calendar[:, :, None, :1].expand(*x.shape[:3], 1)], -1)
-    x = pointwise(network.start, F.pad(x.permute(0, 3, 1, 2), (0, 0, network.padding, 0)).contiguous())
+def network(w, shape, blocks=4, layers=2, kernel_size=2, order=2, diffusion=True, adaptive=True, time_of_day=True, dropout=0.3, zigzag=False, top_k=0, **sizes):
+    """The forecast as a function of the inputs, in training mode."""
+    while 1 + (kernel_size - 1) * (2**layers - 1) * blocks < shape.window:
+        blocks += 1
+    dilations = [2**layer for _ in range(blocks) for layer in range(layers)]
+    A = adjacency(shape, w["start.bias"])
+    directions = ([A] if torch.equal(A, A.T) else [A, A.T]) * diffusion
+    fixed = [one / one.sum(1, keepdim=True).clamp(min=1e-30) for one in directions]
 
-    nodes = x.shape[-1]
-    graphs = list(network.fixed.dense.split(nodes, 1)[:: network.order]) if network.fixed else []
-    if network.embedding is not None:
-        graphs.append(F.softmax(F.relu(network.embedding[0] @ network.embedding[1].T), dim=1))
+    def forward(inputs):
+        x = inputs.x
+        if time_of_day:
+            x = torch.cat([x, inputs.calendar[:, :, None, :1].expand(*x.shape[:3], 1)], -1)
+        padding = 1 + (kernel_size - 1) * sum(dilations) - shape.window
+        x = pointwise(w, "start", F.pad(x.permute(0, 3, 1, 2), (0, 0, padding, 0)).contiguous())
+        graphs, skip = fixed + ([learned_graph(*w["embedding"], top_k)] if adaptive else []), 0
+        for i, (dilation, to_skip) in enumerate(zip(dilations, w["head.0.weight"].split(x.shape[1], 1), strict=True)):
+            signal, gate = over_time(w, f"taps.{i}", x, dilation).chunk(2, 1)
+            h = torch.tanh(signal) * torch.sigmoid(gate)
+            skip = F.conv2d(h, to_skip[:, :, None, None]) + (skip[:, :, -h.shape[2] :] if i else 0)
+            if i == len(dilations) - 1:
+                break
+            layer, terms = f"diffusions.{i}", [h]
+            for graph in graphs:
+                hop = h
+                for _ in range(order):
+                    hop = torch.einsum("nm,bctm->bctn", graph, hop)
+                    terms.append(hop)
+            weight = torch.cat([w[f"{layer}.own.weight"], *w[f"{layer}.weights"].mT], 1)
+            mixed = F.conv2d(torch.cat(terms, 1), weight[:, :, None, None], w[f"{layer}.own.bias"])
+            if zigzag:
+                mixed = mixed * gate_cnn(w, i, inputs.image)[:, :, None, None]
+            x = F.dropout(mixed, dropout) + x[:, :, -h.shape[2] :]
+            x = F.batch_norm(x, None, None, w[f"{layer}.norm.weight"], w[f"{layer}.norm.bias"], training=True)
+        y = pointwise(w, "head.4", F.relu(pointwise(w, "head.2", F.relu(skip + w["head.0.bias"][:, None, None]))))
+        return y[:, :, -1].unflatten(1, (shape.horizon, -1)).transpose(2, 3)
 
-    skips, _, hidden, _, output = network.head
-    skip = 0
-    for i, (taps, to_skip) in enumerate(zip(network.taps, skips.weight.split(x.shape[1], 1), strict=True)):
-        signal, gate = over_time(taps, x, network.dilations[i]).chunk(2, 1)
-        h = torch.tanh(signal) * torch.sigmoid(gate)
-        skip = F.conv2d(h, to_skip[:, :, None, None]) + (skip[:, :, -h.shape[2] :] if i else 0)
-        if i == len(network.diffusions):
-            break
-        layer, terms = network.diffusions[i], [h]
-        for graph in graphs:
-            hop = h
-            for _ in range(network.order):
-                hop = torch.einsum("nm,bctm->bctn", graph, hop)
-                terms.append(hop)
-        weight = torch.cat([layer.own.weight, *layer.weights.mT], 1)
-        mixed = F.conv2d(torch.cat(terms, 1), weight[:, :, None, None], layer.own.bias)
-        if network.gate:
-            mixed = mixed * network.gate(inputs.image)[i][:, :, None, None]
-        x, norm = (F.dropout(mixed, layer.dropout.p, layer.training) + x[:, :, -h.shape[2] :], layer.norm)
-        x = F.batch_norm(x, norm.running_mean, norm.running_var, norm.weight, norm.bias, norm.training)
-    y = pointwise(output, F.relu(pointwise(hidden, F.relu(skip + skips.bias[:, None, None]))))
-    return y[:, :, -1].unflatten(1, (network.horizon, -1)).transpose(2, 3)
+    return forward

@@ -10,9 +10,9 @@ import json
 import zipfile
 from pathlib import Path
 
-import h5py
 import numpy as np
 import pandas as pd
+import pytest
 
 from datamodules import pems as pems_source
 from datamodules import speeds as speeds_source
@@ -53,7 +53,7 @@ def speeds(name="metr-la", altered=False):
     times = pd.date_range("2017-03-12", periods=260, freq="5min", tz=benchmark.timezone, unit="ns")
     readings = values((260, 4), altered)
     readings[5, 1] = 0
-    with h5py.File(content, "w") as file:
+    with pytest.importorskip("h5py").File(content, "w") as file:
         group = file.create_group(benchmark.group)
         group["block0_values"], group["axis1"] = readings, times.tz_localize(None).asi8
         group["axis0"] = np.array(ids, "S6") if name == "metr-la" else ids

@@ -2,14 +2,18 @@
 
 import json
 from functools import partial
+from zlib import crc32
 
 import numpy as np
 import pandas as pd
 import pytest
 import torch
 
+from tests.features.test_causality import inputs_at
 from tests.helpers import QUICK, ROOT, TINY, weights, zgc
 from tests.sources import fakes
+from zgc_lightning.training import fitting
+from zgc_lightning.training.job import Job
 
 WRITERS = {
     "bytom": fakes.tokens,
@@ -37,7 +41,7 @@ def fit_test_and_predict(*args):
     scores, forecast = json.loads((run / "test_metrics.json").read_text()), pd.read_csv("forecast.csv")
     assert 0 < scores["mae"] <= scores["rmse"] < np.inf
     assert np.isfinite(forecast[["forecast", "lower", "upper"]]).all(axis=None)
-    return scores["mae"]
+    return run
 
 
 @pytest.mark.parametrize("name", CONFIGS)
@@ -48,12 +52,32 @@ def test_a_config_fits_tests_and_predicts(name):
 @pytest.mark.parametrize(
     "name", ["pems08_plus", "pems_bay", "bytom", "transfers", "england_covid", "table", "caltrans"]
 )
-def test_the_test_span_cannot_change_what_is_fitted(name):
+def test_the_test_span_cannot_change_anything_in_the_best_checkpoint(name):
     fitted = []
     for altered in (False, True):
         flags = WRITERS.get(name, fakes.pems)(altered=altered)
-        fitted.append(weights(zgc("fit", f"--config=configs/{name}.yaml", *flags, *SHORT) / "best.ckpt"))
-    torch.testing.assert_close(*fitted, rtol=0, atol=0)
+        fitted.append(dict(leaves(torch.load(zgc("fit", f"--config=configs/{name}.yaml", *flags, *SHORT) / "best.ckpt"))))
+    assert len(fitted[0]) > 200
+    assert [name for name in fitted[0] | fitted[1] if fitted[0].get(name) != fitted[1].get(name) and not name.endswith("seconds")] == []
+
+
+def leaves(value, name=""):
+    if isinstance(value, dict | list | tuple):
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from leaves(inner, f"{name}/{key}")
+    else:
+        yield name, value.numpy().tobytes() if isinstance(value, torch.Tensor) else repr(value)
+
+
+@pytest.mark.parametrize("name", ["pems08_plus", "pems_bay", "bytom", "transfers", "england_covid", "table", "caltrans"])
+def test_no_source_lets_a_feature_see_its_origin(name):
+    seen = []
+    for altered in (False, True):
+        job = Job("fit", [f"--config=configs/{name}.yaml", *WRITERS.get(name, fakes.pems)(altered=altered), *SHORT])
+        fitting.prepare(job)
+        series = job.datamodule.series
+        seen.append(dict(leaves(inputs_at(job.model.model, series, len(series) - len(series) // 5))))
+    assert seen[0] == seen[1]
 
 
 @pytest.mark.parametrize(
@@ -71,7 +95,7 @@ def test_the_test_span_cannot_change_what_is_fitted(name):
                 "--model.options.spatial=false",
                 "--model.options.temporal=false",
                 "--data.noise_variance=4",
-                "--model.per_sensor=true --model.loss=huber",
+                "--model.per_sensor=true",
             ],
         ),
         (
@@ -85,6 +109,22 @@ def test_the_test_span_cannot_change_what_is_fitted(name):
     ],
     ids=["zgcnet", "stgcn", "graph_wavenet"],
 )
-def test_each_option_works_and_changes_the_score(base, variants):
-    scores = [fit_test_and_predict(*TINY, *QUICK, *base.split(), *flags.split()) for flags in ["", *variants]]
-    assert len(set(scores)) == len(scores)
+def test_each_option_changes_the_forecast_of_the_same_weights(base, variants):
+    """Every weight that two models share is made equal, so a shift of the random stream changes nothing."""
+    results = []
+    for flags in ["", "--seed_everything=1", *variants]:
+        job = Job("fit", [*TINY, *QUICK, *base.split(), *flags.split()])
+        fitting.prepare(job)
+        model = job.model.model.eval()
+        for name, weight in model.average.module.named_parameters():
+            weight.copy_(0.3 * torch.randn(weight.shape, generator=torch.Generator().manual_seed(crc32(name.encode()))))
+        point = model.forecast(model.features(job.datamodule.series, 100), torch.arange(100, 160)).point
+        results.append(point.numpy().tobytes())
+        assert weights(zgc("fit", *TINY, *QUICK, *base.split(), *flags.split()) / "best.ckpt")
+    assert results[0] == results[1]
+    assert len(set(results)) == len(results) - 1
+
+
+def test_each_loss_trains_other_weights():
+    fits = [weights(zgc("fit", *TINY, *QUICK, f"--model.loss={loss}") / "best.ckpt") for loss in ("mae", "mae", "mse", "huber")]
+    assert len({fit["model.network.embedding"].numpy().tobytes() for fit in fits}) == 3

@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -48,7 +49,7 @@ def test_the_real_road_files(real_data, name, count, monkeypatch, tmp_path):
 def test_speeds(name, tmp_path):
     fakes.speeds(name)
     data = SpeedDataModule(name)
-    assert [span.start for span in data.spans.values()] == [0, 182, 208]
+    assert [span.start for span in data.splits.spans.values()] == [0, 182, 208]
     assert np.argwhere(np.isnan(data.series.values)).tolist() == [[5, 1, 0]]
     width = np.std([0, 100, 900, 50])
     assert edges(data.series.graph) == pytest.approx(
@@ -90,7 +91,7 @@ def test_the_real_tokens(real_data, mirror, monkeypatch, tmp_path, name, windows
     monkeypatch.setenv("ZGC_DATA_DIR", str(tmp_path / "downloaded"))
     data = TokenDataModule(name)
     data.download()
-    closes, origins = data.series.target.ravel(), np.array(data.origins("test"))
+    closes, origins = data.series.target.ravel(), np.array(data.splits.origins("test"))
     assert len(origins) == windows
     future = closes[origins[:, None] + np.arange(7)]
     assert 100 * np.mean(abs(future - closes[origins - 1, None]) / future) == pytest.approx(mape, abs=0.05)
@@ -117,3 +118,16 @@ def test_transfers_keep_the_addresses_most_active_in_training(weight, days):
 
     Path("prices.csv").write_text("Date,Close\n2017-07-15,3\n2017-07-14,2\n2017-07-16,5\n")
     assert TransferDataModule("list.txt", "prices.csv").load().target.ravel().tolist() == [2, 3]
+
+
+def test_all_files_of_a_pattern_are_transfers():
+    for part, (source, day) in enumerate([("a", 0), ("c", 9)]):
+        Path(f"part{part}.txt").write_text(f"{source} b {1500000000 + 86400 * day} 1\n" * 3)
+    assert len(TransferDataModule("part*.txt").load()) == 10
+
+
+def test_without_h5py_the_speeds_say_why(monkeypatch):
+    fakes.speeds()
+    monkeypatch.setitem(sys.modules, "h5py", None)
+    with pytest.raises(ZgcError, match=r"h5py.*3\.14"):
+        SpeedDataModule().load()

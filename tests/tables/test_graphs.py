@@ -7,17 +7,18 @@ import pytest
 
 from tests.data.test_graphs import edges
 from zgc_lightning import ZgcError
-from zgc_lightning.tables.cells import TableFormat
-from zgc_lightning.tables.graphs import GraphReader
+from zgc_lightning.tables.format import TableFormat
+from zgc_lightning.tables.sources import read_tables
+from zgc_lightning.tables.graphs import GraphFormat, GraphReader
 from zgc_lightning.tables.output import to_csv
 
 WEIGHTS = {(0, 1): 0.5, (2, 0): 2}
 
 
-def read(text, ids=("007", "7", "c"), **options):
+def read(text, ids=("007", "7", "c"), ordered=False, **options):
     Path("graph.csv").write_text(text)
     times = pd.date_range("2024-01-01", periods=4)
-    return GraphReader(ids, times, TableFormat(), **options).read(Path("graph.csv"))
+    return GraphReader(ids, times, TableFormat(), GraphFormat(**options), ordered).read(read_tables("graph.csv", ""))[0]
 
 
 @pytest.mark.parametrize(
@@ -62,6 +63,7 @@ def test_a_dated_graph_holds_until_the_next():
         ("from,to,km\n7,c,3\n", "--data.graph_values"),
         ("from,to,weight\n7,c,\n7,007,1\n", "0 or more"),
         ("007,7,c\n0,5,6\n5,0,7\n6,7,0\n", "--data.graph_values"),
+        ("007,7,c\n0,300,0\n300,0,420\n0,420,0\n", "--data.graph_values"),
         ("1,0,0\n0,1,0\n0,0,1\n", "header of ids"),
         ("1,0,0,0\n0,1,0,0\n0,0,1,0\n0,0,0,1\n", "several columns|no graph"),
         ("id,x,y\n7,0,0\nc,1,1\n", "no row for '007'"),

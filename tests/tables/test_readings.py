@@ -8,7 +8,10 @@ import pytest
 
 from tests.helpers import readings
 from zgc_lightning import ZgcError
-from zgc_lightning.tables.cells import TableFormat, as_table, expand, read_table
+from zgc_lightning.tables.format import TableFormat
+from zgc_lightning.tables.parts import Wanted
+from zgc_lightning.tables.sources import read_tables
+from zgc_lightning.tables.table import from_frame
 from zgc_lightning.tables.readings import to_readings
 
 CLEAN = readings(60, start="2024-03-11")
@@ -20,7 +23,7 @@ LONG = CLEAN.melt(var_name="sensor", ignore_index=False)
 def read(*texts, **form):
     for number, text in enumerate(texts):
         Path(f"part{number}.csv").write_bytes(text.encode() if isinstance(text, str) else text)
-    return frame(to_readings([read_table(path) for path in expand("part*.csv")], TableFormat(**form)))
+    return frame(to_readings(read_tables("part*.csv", ""), TableFormat(**form)))
 
 
 def frame(result):
@@ -68,9 +71,9 @@ def test_parquet_gzip_and_dataframes():
     LONG.reset_index().to_parquet("long.parquet")
     Path("wide.csv.gz").write_bytes(gzip.compress(WIDE.encode()))
     for table in [
-        *map(read_table, expand(".")),
-        as_table(CLEAN, "wide"),
-        as_table(LONG.set_index("sensor", append=True), "long"),
+        *read_tables(".", ""),
+        from_frame(CLEAN, "wide"),
+        from_frame(LONG.set_index("sensor", append=True), "long"),
     ]:
         assert_same(frame(to_readings([table], TableFormat())))
 
@@ -88,7 +91,7 @@ def test_a_table_without_times():
 
 def test_several_values():
     result = to_readings(
-        [as_table(LONG.assign(twice=2 * LONG["value"], note="x"), "")], TableFormat(), ["Twice", "value"]
+        [from_frame(LONG.assign(twice=2 * LONG["value"], note="x"), "")], TableFormat(), Wanted(["Twice", "value"])
     )
     np.testing.assert_allclose(result.values, np.stack([2 * CLEAN, CLEAN], -1), rtol=1e-6)
 
@@ -138,7 +141,7 @@ AUTUMN = readings(100, start="2024-10-26", tz="Europe/Berlin").tz_localize(None)
     [
         ("", {}, "is empty"),
         ("time,a\n", {}, "no rows"),
-        (WIDE.encode("utf-16"), {}, "UTF-8"),
+        (bytes(range(256)) * 9, {}, "--data.encoding"),
         (
             WIDE + "2024-03-11 00:00:00,1,2,3,4\n",
             {},
@@ -149,7 +152,7 @@ AUTUMN = readings(100, start="2024-10-26", tz="Europe/Berlin").tz_localize(None)
         (WIDE + "2024-03-20 00:00:00,1,2\n", {}, "Expected 5 columns"),
         (WIDE + "2024-03-20 00:07:00,1,2,3,4\n", {}, "not on the grid"),
         (WIDE + "2204-03-20 00:00:00,1,2,3,4\n", {}, "mistyped time"),
-        (WIDE + "Total,1,2,3,4\n", {}, "'Total' cannot be read"),
+        (WIDE.replace("2024-03-12 05:00:00", "soon"), {}, "'soon' cannot be read"),
         (WIDE + ",1,2,3,4\n", {}, "no time"),
         (WIDE.replace(",c,", ",b,"), {}, "several columns named 'b'"),
         (CLEAN[:40].to_csv(date_format="%d/%m/%Y %H:%M"), {}, "--data.day_first"),
@@ -157,7 +160,8 @@ AUTUMN = readings(100, start="2024-10-26", tz="Europe/Berlin").tz_localize(None)
         ("time;a\n2024-01-01;1.234\n2024-01-02;2\n", {}, "--data.decimal"),
         (CLEAN.to_csv(index=False), {}, "--data.start"),
         ("a,b\n1,2\n,\n3,4\n", {"start": "2024-01-01", "frequency": "D"}, "empty rows"),
-        (LONG.to_csv().replace("sensor", "meter"), {}, "--data.sensor_column"),
+        (WIDE, {"sensor_column": "meter"}, "no column 'meter'"),
+        ("time,a\n11-03-12,1\n", {}, "--data.year_first"),
         (LONG.to_csv().replace(",b,", ",B,", 1), {}, "'B', 'b' look like one"),
         (AUTUMN.to_csv(), {}, "--data.timezone"),
         (AUTUMN.sample(frac=1, random_state=0).to_csv(), {"timezone": "Europe/Berlin"}, "UTC offsets"),

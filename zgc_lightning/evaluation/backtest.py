@@ -67,7 +67,7 @@ def roll(
 
 def together(schema: Schema) -> int:
     """Over how many steps errors are taken to go together: two horizons, or a short season."""
-    return max(2 * schema.horizon, min([*schema.seasons[:1], 20 * schema.horizon]) if schema.seasons else 0)
+    return max(2 * schema.horizon, min([*schema.seasons[:1], 6 * schema.horizon]) if schema.seasons else 0)
 
 
 def _rows(index: pd.Index, first: int, stop: int, step: Any, name: str) -> np.ndarray:

@@ -1,7 +1,5 @@
 """What a model learns from forecasts of rows that it was not trained on: its blend and its calibration."""
 
-from itertools import product
-
 import torch
 from torch import Tensor
 
@@ -57,8 +55,10 @@ def _fit(
         worth = (profile.importance() / profile.spread).view(-1, y.shape[3])
         worth = worth if nodes is None else worth[nodes[:, None]]
         errors = ((members[:, members.shape[1] // 2] - y) * worth).nan_to_num().flatten(1)
-        start = model.blend.clone() if gently else torch.full_like(model.blend, 1 / len(members))
-        model.blend.copy_(_blend(errors, start, episodes))
+        horizons = origins.start / model.schema.horizon  # that the members have learned from
+        usual = float(model.blend[-1]) if gently else min(0.15 + 15 / (horizons + 40), 0.5)
+        share = _share_of_prior(errors[:-1].mean(0), errors[-1], usual, episodes)
+        model.blend[:-1], model.blend[-1] = (1 - share) / (len(members) - 1), share
     quantiles = model.blended(members)
     if not (model.needs.quantiles or gently):
         model.calibration.fit_spread(quantiles[0], y)
@@ -67,15 +67,11 @@ def _fit(
     model.calibration.fit(scores, episodes / (episodes + 10), gently)
 
 
-def _blend(errors: Tensor, even: Tensor, episodes: float) -> Tensor:
-    """The weights with the least absolute error, held towards some others as far as there is little to go by."""
-    errors = errors[:, :: errors.shape[1] // 100_000 + 1]
-    size, weights = (even @ errors).abs().mean() + 1e-30, even
-    moves = torch.eye(len(errors), device=errors.device)
-    for step, _ in product((0.2, 0.1, 0.05), range(4)):
-        tried = (weights + step * (moves[:, None] - moves).flatten(0, 1)).clamp(min=0)
-        tried /= tried.sum(1, keepdim=True)
-        weights = tried[
-            ((tried @ errors).abs().mean(1) / size + (tried - even).square().sum(1) / episodes).argmin()
-        ]
-    return weights
+def _share_of_prior(own: Tensor, prior: Tensor, usual: float, episodes: float) -> float:
+    """The share with the least absolute error, held towards the usual one as far as there is little to go by.
+
+    It may not rise far: the members that are judged here will go on to learn from more rows, and the prior will not.
+    """
+    shares = torch.linspace(0, usual + 0.1, 9, device=own.device)
+    sizes = torch.stack([own.lerp(prior, share).abs().mean() for share in shares])
+    return float(shares[(sizes / (sizes.min() + 1e-30) + 3 * (shares - usual).square() / episodes).argmin()])

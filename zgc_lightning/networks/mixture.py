@@ -24,7 +24,7 @@ class Mixture(nn.Module):
 
     The prior knows what holds for most series. The members learn what holds for these, their calendar and
     their covariates, each under more dropout than the last. It is the last of the forecasts that the network
-    returns, and the model weighs them all on the validation span.
+    returns, and the model chooses its weight on the validation span.
 
     Args:
         shape: The sizes of the data.
@@ -40,9 +40,9 @@ class Mixture(nn.Module):
     def __init__(
         self,
         shape: Shape,
-        members: int = 3,
-        dropout: float = 0.25,
-        embedding_size: int = 16,
+        members: int = 2,
+        dropout: float = 0.15,
+        embedding_size: int = 32,
         hidden_size: int = PRIOR_SIZE,
     ) -> None:
         super().__init__()
