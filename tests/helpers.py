@@ -10,14 +10,17 @@ import torch
 
 import zgc_lightning
 from zgc_lightning import GraphDataModule, GraphSeries
-from zgc_lightning.storage import runs
 from zgc_lightning.cli.main import main
+from zgc_lightning.storage import runs
 
 ROOT = Path(__file__).parents[1]
 QUICK = ["--trainer.max_epochs=1", "--trainer.limit_train_batches=2", "--trainer.logger=false"]
 TINY = ["--config=configs/demo.yaml", "--data.days=2", "--data.rows=2", "--data.columns=3"]
 TINY += ["--model.options.hidden_size=4", "--model.options.layers=1", "--data.topology.image_size=31"]
-PLUS = ["--model.network=zgcnet", "--model.options={init: scaled, layers: 1, hidden_size: 4, head_blocks: 1, head_size: 16, history: true}"]
+PLUS = [
+    "--model.network=zgcnet",
+    "--model.options={init: scaled, layers: 1, hidden_size: 4, head_blocks: 1, head_size: 16, history: true}",
+]
 ZGC = [sys.executable, "-m", "zgc_lightning"]
 
 

@@ -20,15 +20,26 @@ from zgc_lightning import Forecaster, ZgcError
 from zgc_lightning.networks.mixture import Mixture
 
 DATA = readings(200)
-QUICK = ["--config=configs/table.yaml", "--data.readings=readings.csv", "--trainer.max_epochs=1", "--trainer.limit_train_batches=3", "--trainer.logger=false"]
+QUICK = [
+    "--config=configs/table.yaml",
+    "--data.readings=readings.csv",
+    "--trainer.max_epochs=1",
+    "--trainer.limit_train_batches=3",
+    "--trainer.logger=false",
+]
 
 
 def test_python_gives_the_model_of_the_command_and_leaves_no_trace(capsys):
-    state = np.random.get_state()[1].tolist(), torch.get_rng_state().tolist()  # noqa: NPY002
+    state = np.random.get_state()[1].tolist(), torch.get_rng_state().tolist()
     model = fitted(DATA, horizon=6, seed=3, enable_progress_bar=True)
     printed = capsys.readouterr()
-    assert (list(Path().iterdir()), printed.out, "fit:" in printed.err, "\n" in printed.err) == ([], "", True, False)
-    assert state == (np.random.get_state()[1].tolist(), torch.get_rng_state().tolist())  # noqa: NPY002
+    assert (list(Path().iterdir()), printed.out, "fit:" in printed.err, "\n" in printed.err) == (
+        [],
+        "",
+        True,
+        False,
+    )
+    assert state == (np.random.get_state()[1].tolist(), torch.get_rng_state().tolist())
     DATA.to_csv("readings.csv")
     zgc("fit", *QUICK, "--data.horizon=6", "--seed_everything=3")
     pd.testing.assert_frame_equal(zgc_lightning.load().forecast(DATA), model.forecast(DATA))
@@ -55,7 +66,14 @@ def test_a_table_without_times_has_numbered_steps():
 
 
 def test_any_config_key_and_a_run_folder():
-    model = fitted(DATA, runs="here", name="mine", window=6, model={"network": "stgcn", "options": {"blocks": 1}}, **{"model.optimiser.name": "adam"})
+    model = fitted(
+        DATA,
+        runs="here",
+        name="mine",
+        window=6,
+        model={"network": "stgcn", "options": {"blocks": 1}},
+        **{"model.optimiser.name": "adam"},
+    )
     assert (model.schema.window, model.model.recipe.options["blocks"]) == (6, 1)
     zgc("test", "--runs=here", "--name=mine")
     assert json.loads(Path("here/latest/test_metrics.json").read_text())["mae"] > 0
@@ -70,7 +88,9 @@ def test_a_forecast_imports_only_what_it_needs(network, more):
     DATA.to_csv("readings.csv")
     code = "import sys, zgc_lightning as zgc; zgc.load('model.ckpt').forecast('readings.csv'); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert [name for name in ("lightning", "pytorch_lightning", "wandb", "matplotlib", "numba") if name in loaded] == more
+    assert [
+        name for name in ("lightning", "pytorch_lightning", "wandb", "matplotlib", "numba") if name in loaded
+    ] == more
 
 
 def test_a_warm_start_trains_on_and_records_its_own_rows():
@@ -92,7 +112,15 @@ def test_a_new_option_does_not_break_an_older_run(monkeypatch):
     zgc("fit", *QUICK)
     init = Mixture.__init__
 
-    def newer(self, shape, members: int = 2, dropout: float = 0.3, embedding_size: int = 7, hidden_size: int = 96, extra: bool = False):
+    def newer(
+        self,
+        shape,
+        members: int = 2,
+        dropout: float = 0.3,
+        embedding_size: int = 7,
+        hidden_size: int = 96,
+        extra: bool = False,
+    ):
         init(self, shape, members, dropout, embedding_size, hidden_size)
 
     monkeypatch.setattr(Mixture, "__init__", newer)

@@ -105,17 +105,26 @@ def test_an_output_is_what_its_suffix_says(capsys):
     for name in ("f.parquet", "f.xlsx", "f.json", "f.csv.gz", "f.tsv"):
         zgc("predict", "--input=readings.csv", f"--output={name}")
     right, book = pd.read_parquet("f.parquet"), pd.read_excel("f.xlsx", engine="calamine")
-    for table in (book, pd.read_json("f.json"), pd.read_csv(gzip.open("f.csv.gz")), pd.read_csv("f.tsv", sep="\t")):  # noqa: SIM115
+    for table in (
+        book,
+        pd.read_json("f.json"),
+        pd.read_csv(gzip.open("f.csv.gz")),
+        pd.read_csv("f.tsv", sep="\t"),
+    ):  # noqa: SIM115
         np.testing.assert_allclose(table["forecast"], right["forecast"], 1e-6)
     assert book.iloc[0, :2].tolist() == [right["time"][0].tz_localize(None), "=1+1"]
     assert "cannot write f.docx" in refused(capsys, "predict", "--output=f.docx")
 
 
-@pytest.mark.parametrize(("freq", "period", "name"), [("7D", 52, "year"), ("MS", 12, "year"), ("h", 24, "the day before")])
+@pytest.mark.parametrize(
+    ("freq", "period", "name"), [("7D", 52, "year"), ("MS", 12, "year"), ("h", 24, "the day before")]
+)
 def test_the_seasonal_baseline_is_the_best_season_that_the_data_holds(freq, period, name):
     random = np.random.default_rng(0)
     seasons = 100 * random.random((period, 4)) + random.normal(size=(400 // period + 1, period, 4)).cumsum(0)
-    table = pd.DataFrame(seasons.reshape(-1, 4)[:400], pd.date_range("2001-01-01", periods=400, freq=freq), list("abcd"))
+    table = pd.DataFrame(
+        seasons.reshape(-1, 4)[:400], pd.date_range("2001-01-01", periods=400, freq=freq), list("abcd")
+    )
     seasonal = scores(fit(table))["baselines"]["seasonal"]
     assert seasonal["mae"] == pytest.approx(0.8, abs=0.1)
     assert name in seasonal["name"]
@@ -123,15 +132,29 @@ def test_the_seasonal_baseline_is_the_best_season_that_the_data_holds(freq, peri
 
 def test_each_target_counts_alike_in_choosing_the_checkpoint():
     def score(unit):
-        run = fit(long(DATA, "flow").assign(speed=lambda own: unit * (own["flow"] % 7)), *PLUS, "--model.options.zigzag=false", "--trainer.max_epochs=2", "--trainer.precision=32-true", index=False)
+        run = fit(
+            long(DATA, "flow").assign(speed=lambda own: unit * (own["flow"] % 7)),
+            *PLUS,
+            "--model.options.zigzag=false",
+            "--trainer.max_epochs=2",
+            "--trainer.precision=32-true",
+            index=False,
+        )
         fitted = torch.load(run / "last.ckpt")
-        return fitted["callbacks"]["Recorder"]["best"] / next(value for name, value in fitted["state_dict"].items() if name.endswith("target_scaler.scale")).mean()
+        return (
+            fitted["callbacks"]["Recorder"]["best"]
+            / next(
+                value for name, value in fitted["state_dict"].items() if name.endswith("target_scaler.scale")
+            ).mean()
+        )
 
     assert score(1) == pytest.approx(score(1e6), rel=0.01)
 
 
 def test_other_weights_of_a_changing_graph_are_other_data(capsys):
-    edges = pd.DataFrame({"time": DATA.index.repeat(2), "from": "007", "to": list("bc") * 300, "weight": [1, 3] * 300})
+    edges = pd.DataFrame(
+        {"time": DATA.index.repeat(2), "from": "007", "to": list("bc") * 300, "weight": [1, 3] * 300}
+    )
     edges.to_csv("edges.csv", index=False)
     fit(DATA, "--data.graph=edges.csv")
     edges.assign(weight=[2, 2] * 300).to_csv("edges.csv", index=False)
@@ -160,4 +183,8 @@ def test_a_truncated_config_is_one_line(capsys, kept):
 def test_fit_says_what_it_understood(capsys):
     fit(DATA.assign(notes="fine").mask(DATA < 30, -9999).fillna({"notes": "-"}).assign(notes="fine"))
     printed = capsys.readouterr().out
-    assert [part for part in ("sensors    4", "300 steps", "frequency  h", "'notes'", "-9999", "device     CPU") if part not in printed] == []
+    assert [
+        part
+        for part in ("sensors    4", "300 steps", "frequency  h", "'notes'", "-9999", "device     CPU")
+        if part not in printed
+    ] == []

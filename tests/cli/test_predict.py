@@ -29,7 +29,16 @@ def test_a_checkpoint_alone_forecasts_as_the_test_does(flags, monkeypatch):
     gappy, scored = DATA.mask(np.random.default_rng(0).random(DATA.shape) < 0.1), {}
     shutil.copy(fit(gappy, *flags) / "best.ckpt", "alone.ckpt")
     add = Scorecard.add
-    monkeypatch.setattr(Scorecard, "add", lambda self, rows, forecast: (scored.update(zip(rows.tolist(), zip(forecast.point, *forecast.quantiles, strict=True), strict=True)), add(self, rows, forecast)))
+    monkeypatch.setattr(
+        Scorecard,
+        "add",
+        lambda self, rows, forecast: (
+            scored.update(
+                zip(rows.tolist(), zip(forecast.point, *forecast.quantiles, strict=True), strict=True)
+            ),
+            add(self, rows, forecast),
+        ),
+    )
     zgc("validate")
     zgc("test")
     model = zgc_lightning.load("alone.ckpt")
@@ -37,7 +46,9 @@ def test_a_checkpoint_alone_forecasts_as_the_test_does(flags, monkeypatch):
         gappy.iloc[:origin, ::-1].to_csv("recent.csv")
         zgc("predict", "--ckpt_path=alone.ckpt", "--input=recent.csv", "--output=forecast.parquet")
         table = pd.read_parquet("forecast.parquet")
-        np.testing.assert_allclose(table[["forecast", "lower", "upper"]].T, torch.stack(scored[origin]).flatten(1), rtol=1e-4)
+        np.testing.assert_allclose(
+            table[["forecast", "lower", "upper"]].T, torch.stack(scored[origin]).flatten(1), rtol=1e-4
+        )
     assert list(table) == ["time", "sensor", "step", "forecast", "lower", "upper"]
     assert table["time"].tolist() == DATA.index[380:392].repeat(4).tolist()
     assert table["sensor"].tolist() == SENSORS * 12

@@ -16,8 +16,7 @@ import pytest
 import torch
 
 from tests.helpers import QUICK, TINY, ZGC, process, weights, zgc
-from zgc_lightning.storage import runs
-from zgc_lightning.storage import checkpoints
+from zgc_lightning.storage import checkpoints, runs
 
 LONG = [*TINY, "--trainer.max_epochs=40", "--trainer.limit_train_batches=2"]
 
@@ -92,7 +91,9 @@ def test_a_failed_write_leaves_earlier_files_whole(args, capsys):
 
     def stored():
         return {
-            path: path.read_bytes() for path in Path().rglob("*") if path.is_file() and path.suffix not in (".yaml", ".json")
+            path: path.read_bytes()
+            for path in Path().rglob("*")
+            if path.is_file() and path.suffix not in (".yaml", ".json")
         }
 
     before, limit = stored(), resource.getrlimit(resource.RLIMIT_FSIZE)

@@ -46,7 +46,10 @@ def test_an_update_learns_what_is_new():
     values[601:, 1] = values[600:-1, 0]  # from here on, b follows a
     table = pd.DataFrame(values, readings(1200).index, list("abcd"))
     old = fitted(table[:600], pd.DataFrame({"from": ["a"], "to": ["b"]}), horizon=1)
-    errors = [np.mean([mae(model.forecast(table[:row]), table)["b"] for row in range(1170, 1200)]) for model in (old, old.update(table[:1170]))]
+    errors = [
+        np.mean([mae(model.forecast(table[:row]), table)["b"] for row in range(1170, 1200)])
+        for model in (old, old.update(table[:1170]))
+    ]
     assert errors[1] < 0.85 * errors[0]
 
 
@@ -60,8 +63,14 @@ def test_names_choose_among_runs_and_hints_carry_their_flags(capsys):
     assert "no run named 'third'" in refused(capsys, "predict", "--runs=elsewhere", "--name=third")
     zgc("runs", "--runs=elsewhere")
     _, second, first = (re.split(r"\s\s+", line) for line in capsys.readouterr().out.splitlines())
-    assert (second[0][:7], second[3:6], second[7]) == ("second-", ["readings.csv", "2024-03-13 00:00:00", "2024-03-21 07:00:00"], "-")
-    assert float(first[7]) == pytest.approx(json.loads(Path("elsewhere", first[0], "test_metrics.json").read_text())["mae"], 1e-3)
+    assert (second[0][:7], second[3:6], second[7]) == (
+        "second-",
+        ["readings.csv", "2024-03-13 00:00:00", "2024-03-21 07:00:00"],
+        "-",
+    )
+    assert float(first[7]) == pytest.approx(
+        json.loads(Path("elsewhere", first[0], "test_metrics.json").read_text())["mae"], 1e-3
+    )
 
 
 @pytest.mark.filterwarnings("ignore:Glyph")
@@ -69,7 +78,9 @@ def test_a_plot_shows_the_readings_and_the_forecast():
     model = zgc_lightning.load(fit())
     (axes,) = model.plot(DATA, [NAMES[1]]).axes
     past, ahead = (line.get_ydata() for line in axes.lines)
-    np.testing.assert_allclose([*past[-2:], *ahead], [*DATA.iloc[-2:, 1], *model.forecast(DATA)["forecast"][1::4]], 1e-6)
+    np.testing.assert_allclose(
+        [*past[-2:], *ahead], [*DATA.iloc[-2:, 1], *model.forecast(DATA)["forecast"][1::4]], 1e-6
+    )
     assert axes.get_title("left") == NAMES[1]
     with pytest.raises(ZgcError, match="no 'nobody'"):
         model.plot(DATA, ["nobody"])
@@ -79,12 +90,20 @@ def test_a_plot_shows_the_readings_and_the_forecast():
 
 
 def test_the_report_opens_with_a_verdict_and_names_stay_text():
-    rain = pd.DataFrame({"rain": np.random.default_rng(0).random(412), "noise": np.random.default_rng(1).random(412)}, readings(412).index)
+    rain = pd.DataFrame(
+        {"rain": np.random.default_rng(0).random(412), "noise": np.random.default_rng(1).random(412)},
+        readings(412).index,
+    )
     rain.to_csv("rain.csv")
-    run = fit("--data.future_covariates=rain.csv", table=DATA.add(30 * rain["rain"][:400], axis=0).assign(dead=np.nan))
+    run = fit(
+        "--data.future_covariates=rain.csv",
+        table=DATA.add(30 * rain["rain"][:400], axis=0).assign(dead=np.nan),
+    )
     zgc("report", "--trainer.logger=true")
     page = (run / "report.html").read_text()
-    assert re.search(r"<h1>Better than the best baseline</h1>\s*<p>.*2024-03-26 08:00:00.*2024-03-29 15:00:00", page)
+    assert re.search(
+        r"<h1>Better than the best baseline</h1>\s*<p>.*2024-03-26 08:00:00.*2024-03-29 15:00:00", page
+    )
     assert "No readings at all: &#39;dead&#39;" in page
     growth = {name: float(value) for name, value in re.findall(r"<th>([\w ]+)</th><td>([+-][\d.]+)%", page)}
     assert growth["rain"] > 50 > 10 > abs(growth["noise"])
@@ -92,7 +111,9 @@ def test_the_report_opens_with_a_verdict_and_names_stay_text():
     assert len(list(run.glob("wandb/offline-*/files/media/images/report/*.png"))) == 2
     if browser := shutil.which("chromium"):
         flags = "--headless --no-sandbox --disable-gpu --disable-background-networking --disable-component-update --disable-sync --no-first-run --user-data-dir=profile --dump-dom"
-        shown = subprocess.check_output([browser, *flags.split(), (run / "report.html").resolve().as_uri()], text=True, timeout=100)
+        shown = subprocess.check_output(
+            [browser, *flags.split(), (run / "report.html").resolve().as_uri()], text=True, timeout=100
+        )
         assert (shown.count("<svg"), '<option value="2">東京</option>' in shown) == (8, True)
 
 
@@ -100,4 +121,6 @@ def test_the_report_of_a_model_that_loses_says_what_to_do():
     run = fit("--model.network=zgcnet", "--model.options.hidden_size=2")
     zgc("report")
     page = (run / "report.html").read_text()
-    assert [part in page for part in ("<h1>Worse than", "Use the baseline", "<th>topology</th>", "barcode")] == [True] * 4
+    assert [
+        part in page for part in ("<h1>Worse than", "Use the baseline", "<th>topology</th>", "barcode")
+    ] == [True] * 4

@@ -38,7 +38,11 @@ def test_a_folder_is_checked_as_a_whole(mirror):
 
 def test_finished_files_are_kept_and_a_busy_server_gets_another_try(mirror, monkeypatch):
     remotes, serve, busy = {Path("new", name): Remote(name, None) for name in "abc"}, Handler.do_GET, ["/b"]
-    monkeypatch.setattr(Handler, "do_GET", lambda self: self.send_error(429) if self.path in busy and busy.pop() else serve(self))
+    monkeypatch.setattr(
+        Handler,
+        "do_GET",
+        lambda self: self.send_error(429) if self.path in busy and busy.pop() else serve(self),
+    )
     for name in "ab":
         (mirror / name).write_text("hello\n")
     with pytest.raises(ZgcError, match="404"):

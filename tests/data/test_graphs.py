@@ -89,5 +89,7 @@ def test_repeats_are_merged_before_the_edges_are_counted(monkeypatch):
 def test_correlations_of_many_sensors_are_found_in_blocks():
     random = np.random.default_rng(0)
     groups = random.integers(50, size=5000)
-    graph = Graph.from_correlations(random.normal(size=(100, 50))[:, groups] + random.normal(0, 0.5, (100, 5000)))
+    graph = Graph.from_correlations(
+        random.normal(size=(100, 50))[:, groups] + random.normal(0, 0.5, (100, 5000))
+    )
     assert np.mean(groups[graph.edge_index[0]] == groups[graph.edge_index[1]]) > 0.97

@@ -17,8 +17,13 @@ def test_the_splits_of_pems08():
 @pytest.mark.parametrize("window", [None, 3, 48])
 def test_splits_by_date_do_not_depend_on_the_window(window):
     table = readings(500, tz="Europe/Berlin")
-    splits = module_of(table, table.index, window=window, val_start="2024-03-25", test_start="2024-03-31 12:00").splits
-    assert [str(table.index[splits.origins(split).start]) for split in ("validation", "test")] == ["2024-03-25 00:00:00+01:00", "2024-03-31 12:00:00+02:00"]
+    splits = module_of(
+        table, table.index, window=window, val_start="2024-03-25", test_start="2024-03-31 12:00"
+    ).splits
+    assert [str(table.index[splits.origins(split).start]) for split in ("validation", "test")] == [
+        "2024-03-25 00:00:00+01:00",
+        "2024-03-31 12:00:00+02:00",
+    ]
 
 
 def test_noise_falls_on_a_share_of_the_training_span():
@@ -43,16 +48,32 @@ def test_refuses_a_short_series_an_empty_span_and_a_date_outside():
 
 @pytest.mark.parametrize(
     ("freq", "steps", "seasons"),
-    [("h", 300, [24, 168]), ("h", 100, [24]), ("10s", 900, [360]), ("D", 800, [7, 364]), ("B", 60, [5]), ("W", 200, [52]), ("MS", 40, [12]), ("YS", 60, [])],
+    [
+        ("h", 300, [24, 168]),
+        ("h", 100, [24]),
+        ("10s", 900, [360]),
+        ("D", 800, [7, 364]),
+        ("B", 60, [5]),
+        ("W", 200, [52]),
+        ("MS", 40, [12]),
+        ("YS", 60, []),
+    ],
 )
 def test_the_calendars_seasons_that_the_data_holds(freq, steps, seasons):
     noise = np.random.default_rng(0).normal(size=(steps, 3))
-    assert module_of(noise, pd.date_range("2024-01-01", periods=steps, freq=freq), window=None, horizon=4).schema.seasons == seasons
+    assert (
+        module_of(
+            noise, pd.date_range("2024-01-01", periods=steps, freq=freq), window=None, horizon=4
+        ).schema.seasons
+        == seasons
+    )
 
 
 @pytest.mark.parametrize("times", [None, pd.date_range("2024-01-01", periods=600, freq="7min")])
 def test_a_season_that_is_not_the_calendars_is_found(times):
-    values = np.sin(np.arange(600)[:, None] * 2 * np.pi / 17 + np.arange(3)) + np.random.default_rng(0).normal(0, 0.3, (600, 3))
+    values = np.sin(np.arange(600)[:, None] * 2 * np.pi / 17 + np.arange(3)) + np.random.default_rng(
+        0
+    ).normal(0, 0.3, (600, 3))
     assert module_of(values, times).schema.seasons[0] == 17
 
 

@@ -8,7 +8,9 @@ from tests.helpers import fitted, long, readings, zgc
 
 RANDOM, NAMES = np.random.default_rng(0), [f"s{i:02}" for i in range(24)]
 RING = pd.DataFrame({"from": NAMES * 2, "to": np.r_[np.roll(NAMES, 1), np.roll(NAMES, 2)]})
-DATA = (readings(2000, NAMES) + 20 + lfilter([1], [1, -0.9], RANDOM.normal(0, 1.5, (2000, 1)), axis=0)).round(2)
+DATA = (readings(2000, NAMES) + 20 + lfilter([1], [1, -0.9], RANDOM.normal(0, 1.5, (2000, 1)), axis=0)).round(
+    2
+)
 LATER = DATA[1000:]
 
 
@@ -34,7 +36,14 @@ def test_each_kind_is_told_from_the_others(model):
     assert list(found) == ["time", "sensor", "value", "expected", "score", "kind"]
     assert found["score"].is_monotonic_decreasing
     kinds = found.set_index(["time", "sensor"])["kind"]
-    right = {(100, 3): "spike", (205, 7): "stuck", (320, 11): "dead", (400, 15): "level_shift", (500, 19): "event", (990, 1): "dead"}
+    right = {
+        (100, 3): "spike",
+        (205, 7): "stuck",
+        (320, 11): "dead",
+        (400, 15): "level_shift",
+        (500, 19): "event",
+        (990, 1): "dead",
+    }
     assert {cell: kinds.get((table.index[cell[0]], NAMES[cell[1]])) for cell in right} == right
     assert (table.index[101], NAMES[3]) not in kinds
 
@@ -51,7 +60,9 @@ def test_gaps_are_filled_from_the_neighbours_and_known_cells_stay(model):
     filled = model.impute(table)
     pd.testing.assert_frame_equal(filled.where(table.notna()), table)
     seasonal = table.fillna(table.groupby(table.index.hour).transform("mean"))
-    assert (filled - LATER).abs().sum(axis=None) < 0.7 * min((one - LATER).abs().sum(axis=None) for one in (seasonal, table.interpolate()))
+    assert (filled - LATER).abs().sum(axis=None) < 0.7 * min(
+        (one - LATER).abs().sum(axis=None) for one in (seasonal, table.interpolate())
+    )
 
 
 def test_a_table_comes_back_in_its_layout_with_its_absent_rows(model):

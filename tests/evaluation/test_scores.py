@@ -14,13 +14,26 @@ def test_scores_mask_missing_targets_and_mape_masks_zeros():
         errors.add(point, truth, torch.stack([point - 2, point + 2]))
     scores = errors.summary(torch.tensor([[4.0]]))
     pinball = (3 + 0.05 * (1 + 0 + 5) + 0.05 * (3 + 4) + 0.95 * 1) / 9
-    right = {"mae": 2, "rmse": (14 / 3) ** 0.5, "mape": 47.5, "wape": 600 / 14, "bias": 0, "mase": 0.5, "coverage": 200 / 3, "pinball": pinball}
+    right = {
+        "mae": 2,
+        "rmse": (14 / 3) ** 0.5,
+        "mape": 47.5,
+        "wape": 600 / 14,
+        "bias": 0,
+        "mase": 0.5,
+        "coverage": 200 / 3,
+        "pinball": pinball,
+    }
     assert {name: scores[name] for name in right} == pytest.approx(right)
     assert scores["by_step"]["mae"] == [1.5, 3]
 
 
 def test_wape_stands_for_an_absurd_mape():
-    assert [list(shown({"mape": mape, "wape": 20}))[-1] for mape in (25, 1093, None)] == ["mape", "wape", "wape"]
+    assert [list(shown({"mape": mape, "wape": 20}))[-1] for mape in (25, 1093, None)] == [
+        "mape",
+        "wape",
+        "wape",
+    ]
 
 
 def test_the_interval_holds_though_errors_go_together():

@@ -44,12 +44,25 @@ def world(horizon, later, changing, graph_level):
     }
 
 
-@pytest.mark.parametrize(("horizon", "changing", "graph_level"), [(12, False, False), (24, True, False), (30, True, True), (170, False, False)])
+@pytest.mark.parametrize(
+    ("horizon", "changing", "graph_level"),
+    [(12, False, False), (24, True, False), (30, True, True), (170, False, False)],
+)
 @pytest.mark.parametrize("network", ["mixture", "zgcnet"])
-def test_nothing_from_the_origin_on_reaches_the_inputs_or_the_forecast(network, horizon, changing, graph_level):
+def test_nothing_from_the_origin_on_reaches_the_inputs_or_the_forecast(
+    network, horizon, changing, graph_level
+):
     parts = [world(horizon, later, changing, graph_level) for later in (1, 2)]
     topology = Topology(dimensions=[0, 1], threshold=0.8, hops=int(network == "zgcnet"))
-    data = module_of(parts[0].pop("values"), parts[0].pop("times"), parts[0], horizon=horizon, overlap=True, holidays="DE", topology=topology)
+    data = module_of(
+        parts[0].pop("values"),
+        parts[0].pop("times"),
+        parts[0],
+        horizon=horizon,
+        overlap=True,
+        holidays="DE",
+        topology=topology,
+    )
     options = HEAD | {"history": not graph_level} if network == "zgcnet" else {}
     model = Model(replace(data.schema, seasons=[24, 168]), Recipe(network, options, adaptive=True)).eval()
     model.fit_statistics(data.series.rows(0, 300))
@@ -57,6 +70,9 @@ def test_nothing_from_the_origin_on_reaches_the_inputs_or_the_forecast(network, 
     both = data.series, GraphSeries(**parts[1])
     before, after = (inputs_at(model, series, ORIGIN) for series in both)
     torch.testing.assert_close(before, after, rtol=0, atol=1e-6, equal_nan=True)
-    before, after = (model.forecast(model.features(series, 430, quiet=True), torch.arange(430, 450)).quantiles for series in both)
+    before, after = (
+        model.forecast(model.features(series, 430, quiet=True), torch.arange(430, 450)).quantiles
+        for series in both
+    )
     torch.testing.assert_close(before[:, :11], after[:, :11])
     assert not torch.allclose(before[:, 11:], after[:, 11:])

@@ -30,7 +30,12 @@ def test_the_plain_baselines_are_what_they_say():
     y, (found, _) = table.to_numpy(), baselines(table, table.index, 1300, 30)
     rows = 1300 + np.arange(30)
     yesterday = rows - 24 * (1 + np.arange(30) // 24)
-    for place, right in {0: y[[1299] * 30], 7: y[yesterday], 8: np.median([y[yesterday - 24 * day] for day in range(7)], 0), 16: y[rows - 168]}.items():
+    for place, right in {
+        0: y[[1299] * 30],
+        7: y[yesterday],
+        8: np.median([y[yesterday - 24 * day] for day in range(7)], 0),
+        16: y[rows - 168],
+    }.items():
         np.testing.assert_allclose(found[place], right, atol=1e-3)
 
 

@@ -16,7 +16,9 @@ ALL = Needs(images=True, history=True, edges=True, covariates=True)
 
 def windows(values=None, times=TIMES, series=None, first=0, **options):
     options = {"topology": Topology(dimensions=[0, 1], threshold=0.8)} | options
-    data = module_of(readings(1000, range(8)) if values is None else values, times, series or {"graph": RING}, **options)
+    data = module_of(
+        readings(1000, range(8)) if values is None else values, times, series or {"graph": RING}, **options
+    )
     return Windows(data.series, data.schema, first, torch.device("cpu"), ALL, cache=True)
 
 
@@ -24,7 +26,11 @@ def windows(values=None, times=TIMES, series=None, first=0, **options):
 def test_a_batch_holds_the_right_rows(first):
     values = COUNTING.copy()
     values[896:900, 0] = values[901, 0] = np.nan
-    covariates = {"past_covariates": {"p": COUNTING[:, 0]}, "future_covariates": {"f": np.resize(list("abc"), 1002)}, "static_covariates": {"s": range(8)}}
+    covariates = {
+        "past_covariates": {"p": COUNTING[:, 0]},
+        "future_covariates": {"f": np.resize(list("abc"), 1002)},
+        "static_covariates": {"s": range(8)},
+    }
     own = windows(values, series={"graph": RING} | covariates, first=first, window=3, horizon=2)
     inputs, rows = own.inputs(torch.tensor([900])), np.arange(897, 902)
     assert inputs.x[0, :, :2, 0].tolist() == [[895, 897], [895, 898], [895, 899]]
@@ -32,14 +38,21 @@ def test_a_batch_holds_the_right_rows(first):
     assert inputs.calendar[0, -1].tolist() == pytest.approx([11 / 24, 4])
     assert inputs.seasons[0, :, 1, 0].tolist() == [*(rows - 24), *(rows - 4 * 24), *(rows - 2.5 * 168)]
     assert inputs.recent[0, :, 1, 0].tolist() == list(range(874, 896, 3))
-    np.testing.assert_allclose(inputs.past_covariates[0, :, 5, 0], (rows[:3] - 299.5) / np.arange(600).std(), 1e-3)
+    np.testing.assert_allclose(
+        inputs.past_covariates[0, :, 5, 0], (rows[:3] - 299.5) / np.arange(600).std(), 1e-3
+    )
     assert inputs.future_covariates[0, :, 5].argmax(1).tolist() == (rows % 3).tolist()
     assert inputs.static_covariates[:, 0].argsort().tolist() == list(range(8))
 
 
 def test_each_window_has_its_own_steps_edges():
-    snapshots = [(np.array([[0] * (step % 3), range(1, 1 + step % 3)]), [step + 1] * (step % 3)) for step in range(1000)]
-    edges = windows(series={"snapshots": snapshots}, first=500, window=2).inputs(torch.tensor([504, 500])).edges
+    snapshots = [
+        (np.array([[0] * (step % 3), range(1, 1 + step % 3)]), [step + 1] * (step % 3))
+        for step in range(1000)
+    ]
+    edges = (
+        windows(series={"snapshots": snapshots}, first=500, window=2).inputs(torch.tensor([504, 500])).edges
+    )
     assert [part.tolist() for part in edges] == [[0, 1, 1, 3], [0] * 4, [1, 1, 2, 1], [503, 504, 504, 500]]
 
 
@@ -48,7 +61,10 @@ def test_history_falls_back_to_days_and_follows_the_wall_clock():
     assert seasons[:, -1, 0, 0].tolist() == [9, (26 + 2) / 2]
     times = pd.date_range("2024-03-20", periods=1000, freq="h", tz="Europe/Berlin")
     own = windows(times.hour.to_numpy()[:, None].repeat(8, 1), times, window=1, horizon=1)
-    assert own.inputs(torch.arange(280, 500)).seasons[:, 1::2, 0, 0].T.tolist() == [times.hour[280:500].tolist()] * 3
+    assert (
+        own.inputs(torch.arange(280, 500)).seasons[:, 1::2, 0, 0].T.tolist()
+        == [times.hour[280:500].tolist()] * 3
+    )
 
 
 def test_the_cache_is_used_and_rebuilt(monkeypatch):

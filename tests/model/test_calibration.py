@@ -28,8 +28,22 @@ def test_intervals_of_a_point_forecast_hold_90_percent_at_every_step_and_level()
 
 
 def last_value_model(values, **options):
-    data = module_of(values, readings(len(values)).index, {"graph": [[0], [1]]}, window=2, horizon=options.pop("horizon", 4))
-    head = {"head_blocks": 1, "head_size": 1, "hidden_size": 2, "layers": 1, "zigzag": False, "supports": 1, "top_k": 1}
+    data = module_of(
+        values,
+        readings(len(values)).index,
+        {"graph": [[0], [1]]},
+        window=2,
+        horizon=options.pop("horizon", 4),
+    )
+    head = {
+        "head_blocks": 1,
+        "head_size": 1,
+        "hidden_size": 2,
+        "layers": 1,
+        "zigzag": False,
+        "supports": 1,
+        "top_k": 1,
+    }
     model = Model(data.schema, Recipe("zgcnet", head, **options)).eval()
     model.fit_statistics(data.series)
     return model, data.series, model.features(data.series, 2)
@@ -47,7 +61,9 @@ def test_a_large_network_is_calibrated_on_as_many_origins_as_a_small_one():
 
 @pytest.mark.parametrize("growth", [0.25, 4])
 def test_intervals_follow_the_errors_made_since_the_fit(growth):
-    walks = (np.random.default_rng(0).normal(size=(1000, 9)) * np.where(np.arange(1000) < 500, 1, growth)[:, None]).cumsum(0)
+    walks = (
+        np.random.default_rng(0).normal(size=(1000, 9)) * np.where(np.arange(1000) < 500, 1, growth)[:, None]
+    ).cumsum(0)
     held = []
     for adaptive in (False, True):
         model, series, features = last_value_model(walks, adaptive=adaptive)

@@ -39,5 +39,10 @@ def assert_same_function(kind, plain, shape, options):
     network, inputs, results = shaken(kind(shape, **options)), random_inputs(shape), []
     weights = dict(network.named_parameters())
     for output in (network(inputs), plain.network(weights, shape, **options)(inputs)):
-        results.append((output, *torch.autograd.grad(output.square().mean(), list(weights.values()), materialize_grads=True)))
+        results.append(
+            (
+                output,
+                *torch.autograd.grad(output.square().mean(), list(weights.values()), materialize_grads=True),
+            )
+        )
     torch.testing.assert_close(*results, rtol=1e-4, atol=1e-6)

@@ -21,7 +21,9 @@ def conforms(name, **settings):
     assert len(forecast) == 5 * 4 * 2
     assert (np.diff(forecast[["q0.01", "lower", "q0.3", "forecast", "q0.7", "upper", "q0.99"]]) >= 0).all()
     np.testing.assert_allclose(forecast["q0.5"], forecast["forecast"], 1e-6)
-    assert not forecast.equals(model.forecast(TABLE.assign(flow=2 * TABLE["flow"]), quantiles=[0.01, 0.3, 0.5, 0.7, 0.99]))
+    assert not forecast.equals(
+        model.forecast(TABLE.assign(flow=2 * TABLE["flow"]), quantiles=[0.01, 0.3, 0.5, 0.7, 0.99])
+    )
     model.save("model.ckpt")
     assert zgc_lightning.load("model.ckpt", network=name).forecast(TABLE).equals(model.forecast(TABLE))
     if not model.model.needs.covariates:
@@ -50,7 +52,9 @@ class Quantiles(torch.nn.Module):
         self.map = torch.nn.Linear(shape.window, shape.horizon)
 
     def forward(self, inputs):
-        return self.map(inputs.past.transpose(1, 3)).transpose(1, 3) + torch.tensor([-1, 0, 1]).view(3, 1, 1, 1, 1)
+        return self.map(inputs.past.transpose(1, 3)).transpose(1, 3) + torch.tensor([-1, 0, 1]).view(
+            3, 1, 1, 1, 1
+        )
 
 
 class Undeclared(torch.nn.Module):
@@ -69,7 +73,9 @@ def test_a_network_of_whole_graphs_may_return_quantiles():
 
 @pytest.mark.parametrize("zigzag", [False, True])
 def test_a_network_that_declares_nothing_gets_what_it_reads(zigzag):
-    assert conforms(f"{__name__}.Undeclared", options={"zigzag": zigzag}).model.needs == Needs(images=zigzag, history=True)
+    assert conforms(f"{__name__}.Undeclared", options={"zigzag": zigzag}).model.needs == Needs(
+        images=zigzag, history=True
+    )
 
 
 def test_the_mixture_equals_the_plain_equations():
@@ -77,4 +83,6 @@ def test_the_mixture_equals_the_plain_equations():
     inputs = inputs_at(model.model, model.read(readings(100)), 90).inputs
     inputs = inputs._replace(series=torch.tensor([0, 1, -1, 3]))
     network = model.model.network
-    torch.testing.assert_close(network(inputs), plain.forward(dict(network.named_parameters()), inputs, 2), atol=1e-4, rtol=1e-4)
+    torch.testing.assert_close(
+        network(inputs), plain.forward(dict(network.named_parameters()), inputs, 2), atol=1e-4, rtol=1e-4
+    )

@@ -10,9 +10,9 @@ from tests.plain import graph_wavenet, stgcn
 from zgc_lightning import ZgcError
 from zgc_lightning.contracts import Shape
 from zgc_lightning.networks.dropout import Dropout
-from zgc_lightning.networks.supports import Fixed
 from zgc_lightning.networks.graph_wavenet import GraphWaveNet
 from zgc_lightning.networks.stgcn import STGCN
+from zgc_lightning.networks.supports import Fixed
 
 SMALL = {"hidden_size": 6, "head_size": 8, "dropout": 0.0}
 WIDE = {"in_channels": 7, "out_channels": 2, "window": 20, "horizon": 3}
@@ -91,7 +91,11 @@ def test_stgcn_refuses_a_short_window():
 
 def test_sparse_products_equal_dense_ones():
     matrix = torch.randn(60, 60) * (torch.rand(60, 60) < 0.03)
-    layer, x, weights = Fixed(matrix.nonzero().T, matrix[matrix != 0], 60), torch.randn(60, 5, requires_grad=True), torch.randn(60, 5)
+    layer, x, weights = (
+        Fixed(matrix.nonzero().T, matrix[matrix != 0], 60),
+        torch.randn(60, 5, requires_grad=True),
+        torch.randn(60, 5),
+    )
     assert layer.sparse
     torch.testing.assert_close(layer(x), matrix @ x)
     torch.testing.assert_close(torch.autograd.grad(layer(x), x, weights)[0], matrix.T @ weights)

@@ -48,7 +48,9 @@ def test_matches_the_authors_output_and_gradient(golden, supports):
     ],
 )
 def test_equals_the_plain_equations(sizes, options):
-    assert_same_function(ZGCNET, plain, ring(**{"window": 4} | sizes), {"hidden_size": 6, "embedding_size": 3} | options)
+    assert_same_function(
+        ZGCNET, plain, ring(**{"window": 4} | sizes), {"hidden_size": 6, "embedding_size": 3} | options
+    )
 
 
 def test_has_the_published_number_of_parameters():

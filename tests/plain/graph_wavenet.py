@@ -6,7 +6,21 @@ from torch.nn import functional as F
 from tests.plain.parts import adjacency, gate_cnn, learned_graph, over_time, pointwise
 
 
-def network(w, shape, blocks=4, layers=2, kernel_size=2, order=2, diffusion=True, adaptive=True, time_of_day=True, dropout=0.3, zigzag=False, top_k=0, **sizes):
+def network(
+    w,
+    shape,
+    blocks=4,
+    layers=2,
+    kernel_size=2,
+    order=2,
+    diffusion=True,
+    adaptive=True,
+    time_of_day=True,
+    dropout=0.3,
+    zigzag=False,
+    top_k=0,
+    **sizes,
+):
     """The forecast as a function of the inputs, in training mode."""
     while 1 + (kernel_size - 1) * (2**layers - 1) * blocks < shape.window:
         blocks += 1
@@ -22,7 +36,9 @@ def network(w, shape, blocks=4, layers=2, kernel_size=2, order=2, diffusion=True
         padding = 1 + (kernel_size - 1) * sum(dilations) - shape.window
         x = pointwise(w, "start", F.pad(x.permute(0, 3, 1, 2), (0, 0, padding, 0)).contiguous())
         graphs, skip = fixed + ([learned_graph(*w["embedding"], top_k)] if adaptive else []), 0
-        for i, (dilation, to_skip) in enumerate(zip(dilations, w["head.0.weight"].split(x.shape[1], 1), strict=True)):
+        for i, (dilation, to_skip) in enumerate(
+            zip(dilations, w["head.0.weight"].split(x.shape[1], 1), strict=True)
+        ):
             signal, gate = over_time(w, f"taps.{i}", x, dilation).chunk(2, 1)
             h = torch.tanh(signal) * torch.sigmoid(gate)
             skip = F.conv2d(h, to_skip[:, :, None, None]) + (skip[:, :, -h.shape[2] :] if i else 0)
@@ -40,7 +56,9 @@ def network(w, shape, blocks=4, layers=2, kernel_size=2, order=2, diffusion=True
                 mixed = mixed * gate_cnn(w, i, inputs.image)[:, :, None, None]
             x = F.dropout(mixed, dropout) + x[:, :, -h.shape[2] :]
             x = F.batch_norm(x, None, None, w[f"{layer}.norm.weight"], w[f"{layer}.norm.bias"], training=True)
-        y = pointwise(w, "head.4", F.relu(pointwise(w, "head.2", F.relu(skip + w["head.0.bias"][:, None, None]))))
+        y = pointwise(
+            w, "head.4", F.relu(pointwise(w, "head.2", F.relu(skip + w["head.0.bias"][:, None, None])))
+        )
         return y[:, :, -1].unflatten(1, (shape.horizon, -1)).transpose(2, 3)
 
     return forward

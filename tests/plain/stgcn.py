@@ -39,7 +39,9 @@ def network(w, shape, blocks=2, convolution="chebyshev", order=3, dropout=0.0, z
             mixed = pointwise(w, f"blocks.{i}.mixing", torch.cat(terms, 1))
             if zigzag:
                 mixed = mixed * gate_cnn(w, i, inputs.image)[:, :, None, None]
-            x = F.dropout(normalised(f"blocks.{i}.norm", gated(f"blocks.{i}.second", F.relu(h + mixed))), dropout)
+            x = F.dropout(
+                normalised(f"blocks.{i}.norm", gated(f"blocks.{i}.second", F.relu(h + mixed))), dropout
+            )
         y = pointwise(w, "head.3", F.relu(pointwise(w, "head.1", normalised("head.0", gated("collapse", x)))))
         return y[:, :, 0].unflatten(1, (shape.horizon, -1)).transpose(2, 3)
 

@@ -6,7 +6,20 @@ from torch.nn import functional as F
 from tests.plain.parts import gate_cnn, learned_graph
 
 
-def network(w, shape, layers=2, hidden_size=64, supports=2, zigzag=True, spatial=True, temporal=True, temporal_powers=False, gru="released", top_k=0, **sizes):
+def network(
+    w,
+    shape,
+    layers=2,
+    hidden_size=64,
+    supports=2,
+    zigzag=True,
+    spatial=True,
+    temporal=True,
+    temporal_powers=False,
+    gru="released",
+    top_k=0,
+    **sizes,
+):
     """The forecast as a function of the inputs."""
 
     def convolution(name, which, x, window, image):
@@ -17,7 +30,9 @@ def network(w, shape, layers=2, hidden_size=64, supports=2, zigzag=True, spatial
         over_space = over_time = x.new_zeros(*x.shape[:2], B.shape[1] // 2)
         if spatial:
             mixed = torch.einsum("knm,bmc->bnkc", links, x)
-            over_space = torch.einsum("bnkc,nkco->bno", mixed, torch.einsum("ne,ekco->nkco", E, w[f"{name}.V"]))
+            over_space = torch.einsum(
+                "bnkc,nkco->bno", mixed, torch.einsum("ne,ekco->nkco", E, w[f"{name}.V"])
+            )
         if temporal:
             if temporal_powers:
                 window = torch.einsum("knm,btmc->btnkc", links, window).flatten(-2)
@@ -30,8 +45,12 @@ def network(w, shape, layers=2, hidden_size=64, supports=2, zigzag=True, spatial
         return F.linear(torch.cat(parts, -1), w[f"{name}.weight"], w[f"{name}.bias"])
 
     def released_step(i, x, state, window, image):
-        reset, update = torch.sigmoid(convolution(f"layers.{i}.gates", 2 * i, torch.cat([x, state], -1), window, image)).chunk(2, -1)
-        candidate = convolution(f"layers.{i}.candidate", 2 * i + 1, torch.cat([x, reset * state], -1), window, image)
+        reset, update = torch.sigmoid(
+            convolution(f"layers.{i}.gates", 2 * i, torch.cat([x, state], -1), window, image)
+        ).chunk(2, -1)
+        candidate = convolution(
+            f"layers.{i}.candidate", 2 * i + 1, torch.cat([x, reset * state], -1), window, image
+        )
         return update * state + (1 - update) * torch.tanh(candidate)
 
     def paper_step(i, x, state, window, image):

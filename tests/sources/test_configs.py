@@ -56,9 +56,17 @@ def test_the_test_span_cannot_change_anything_in_the_best_checkpoint(name):
     fitted = []
     for altered in (False, True):
         flags = WRITERS.get(name, fakes.pems)(altered=altered)
-        fitted.append(dict(leaves(torch.load(zgc("fit", f"--config=configs/{name}.yaml", *flags, *SHORT) / "best.ckpt"))))
+        fitted.append(
+            dict(
+                leaves(torch.load(zgc("fit", f"--config=configs/{name}.yaml", *flags, *SHORT) / "best.ckpt"))
+            )
+        )
     assert len(fitted[0]) > 200
-    assert [name for name in fitted[0] | fitted[1] if fitted[0].get(name) != fitted[1].get(name) and not name.endswith("seconds")] == []
+    assert [
+        name
+        for name in fitted[0] | fitted[1]
+        if fitted[0].get(name) != fitted[1].get(name) and not name.endswith("seconds")
+    ] == []
 
 
 def leaves(value, name=""):
@@ -69,11 +77,15 @@ def leaves(value, name=""):
         yield name, value.numpy().tobytes() if isinstance(value, torch.Tensor) else repr(value)
 
 
-@pytest.mark.parametrize("name", ["pems08_plus", "pems_bay", "bytom", "transfers", "england_covid", "table", "caltrans"])
+@pytest.mark.parametrize(
+    "name", ["pems08_plus", "pems_bay", "bytom", "transfers", "england_covid", "table", "caltrans"]
+)
 def test_no_source_lets_a_feature_see_its_origin(name):
     seen = []
     for altered in (False, True):
-        job = Job("fit", [f"--config=configs/{name}.yaml", *WRITERS.get(name, fakes.pems)(altered=altered), *SHORT])
+        job = Job(
+            "fit", [f"--config=configs/{name}.yaml", *WRITERS.get(name, fakes.pems)(altered=altered), *SHORT]
+        )
         fitting.prepare(job)
         series = job.datamodule.series
         seen.append(dict(leaves(inputs_at(job.model.model, series, len(series) - len(series) // 5))))
@@ -117,7 +129,9 @@ def test_each_option_changes_the_forecast_of_the_same_weights(base, variants):
         fitting.prepare(job)
         model = job.model.model.eval()
         for name, weight in model.average.module.named_parameters():
-            weight.copy_(0.3 * torch.randn(weight.shape, generator=torch.Generator().manual_seed(crc32(name.encode()))))
+            weight.copy_(
+                0.3 * torch.randn(weight.shape, generator=torch.Generator().manual_seed(crc32(name.encode())))
+            )
         point = model.forecast(model.features(job.datamodule.series, 100), torch.arange(100, 160)).point
         results.append(point.numpy().tobytes())
         assert weights(zgc("fit", *TINY, *QUICK, *base.split(), *flags.split()) / "best.ckpt")
@@ -126,5 +140,8 @@ def test_each_option_changes_the_forecast_of_the_same_weights(base, variants):
 
 
 def test_each_loss_trains_other_weights():
-    fits = [weights(zgc("fit", *TINY, *QUICK, f"--model.loss={loss}") / "best.ckpt") for loss in ("mae", "mae", "mse", "huber")]
+    fits = [
+        weights(zgc("fit", *TINY, *QUICK, f"--model.loss={loss}") / "best.ckpt")
+        for loss in ("mae", "mae", "mse", "huber")
+    ]
     assert len({fit["model.network.embedding"].numpy().tobytes() for fit in fits}) == 3

@@ -14,7 +14,10 @@ from tests.helpers import zgc
 
 FOLDER = Path(__file__).with_name("format1")
 RUNS = sorted(path.parent.name for path in FOLDER.glob("*/expected.json"))
-INPUTS = {"two_targets": ["--input=long.csv"], "changing_graph": ["--input=recent.csv", "--graph=dated_edges.csv"]}
+INPUTS = {
+    "two_targets": ["--input=long.csv"],
+    "changing_graph": ["--input=recent.csv", "--graph=dated_edges.csv"],
+}
 
 
 @pytest.fixture(autouse=True)
@@ -25,7 +28,9 @@ def copied(isolated, tmp_path, monkeypatch):
 
 def assert_forecast(expected, *flags):
     zgc("predict", *flags, "--output=forecast.csv")
-    pd.testing.assert_frame_equal(pd.read_csv("forecast.csv", dtype={"sensor": str}), pd.DataFrame(expected), rtol=1e-4)
+    pd.testing.assert_frame_equal(
+        pd.read_csv("forecast.csv", dtype={"sensor": str}), pd.DataFrame(expected), rtol=1e-4
+    )
 
 
 @pytest.mark.parametrize("run", RUNS)
@@ -36,9 +41,13 @@ def test_a_run_tests_forecasts_and_resumes_as_it_did(run):
     assert {name: scores[name] for name in expected["scores"]} == pytest.approx(expected["scores"], rel=1e-4)
     assert_forecast(expected["forecast"], f"--ckpt_path={run}")
     if "from input" in expected:
-        assert_forecast(expected["from input"], f"--ckpt_path={run}", *INPUTS.get(run, ["--input=recent.csv"]))
+        assert_forecast(
+            expected["from input"], f"--ckpt_path={run}", *INPUTS.get(run, ["--input=recent.csv"])
+        )
     zgc("fit", f"--ckpt_path={run}", "--trainer.max_epochs=4")
-    assert pd.read_csv(f"{run}/metrics.csv")["val_mae"].tolist() == pytest.approx(expected["resumed"], rel=1e-3)
+    assert pd.read_csv(f"{run}/metrics.csv")["val_mae"].tolist() == pytest.approx(
+        expected["resumed"], rel=1e-3
+    )
     zgc("test", f"--ckpt_path={run}")
     assert not Path(run, "final.ckpt").exists()
 

@@ -8,9 +8,9 @@ import pytest
 from tests.data.test_graphs import edges
 from zgc_lightning import ZgcError
 from zgc_lightning.tables.format import TableFormat
-from zgc_lightning.tables.sources import read_tables
 from zgc_lightning.tables.graphs import GraphFormat, GraphReader
 from zgc_lightning.tables.output import to_csv
+from zgc_lightning.tables.sources import read_tables
 
 WEIGHTS = {(0, 1): 0.5, (2, 0): 2}
 
@@ -18,7 +18,9 @@ WEIGHTS = {(0, 1): 0.5, (2, 0): 2}
 def read(text, ids=("007", "7", "c"), ordered=False, **options):
     Path("graph.csv").write_text(text)
     times = pd.date_range("2024-01-01", periods=4)
-    return GraphReader(ids, times, TableFormat(), GraphFormat(**options), ordered).read(read_tables("graph.csv", ""))[0]
+    return GraphReader(ids, times, TableFormat(), GraphFormat(**options), ordered).read(
+        read_tables("graph.csv", "")
+    )[0]
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,13 @@ GAPS = H.mask(np.random.default_rng(0).random(H.shape) < 0.2)
 
 
 def timed(table, **columns):
-    return pd.concat([pd.DataFrame({name: np.asarray(cells) for name, cells in columns.items()}), table.reset_index(drop=True)], axis=1).to_csv(index=False)
+    return pd.concat(
+        [
+            pd.DataFrame({name: np.asarray(cells) for name, cells in columns.items()}),
+            table.reset_index(drop=True),
+        ],
+        axis=1,
+    ).to_csv(index=False)
 
 
 def jitter(times):
@@ -34,7 +40,11 @@ def jitter(times):
 def read(readings="in.csv", **options):
     series = TableDataModule(readings, **options).load()
     assert series.values.shape[2] == 1
-    return pd.DataFrame(series.values[..., 0], None if series.times is None else series.times.tz_localize(None), series.node_ids)
+    return pd.DataFrame(
+        series.values[..., 0],
+        None if series.times is None else series.times.tz_localize(None),
+        series.node_ids,
+    )
 
 
 def assert_reads(right, *args, **options):
@@ -47,7 +57,10 @@ FILES = {
     "rows end in a separator": (CSV.replace("\n", ",\n").replace(",\n", "\n", 1), H),
     "the header ends in one": (CSV.replace("\n", ",\n", 1), H),
     "R's short header": (CSV.replace("time,", ""), H),
-    "R's short header over row names": (H.reset_index().rename(index=lambda row: row + 1).to_csv().removeprefix(","), H),
+    "R's short header over row names": (
+        H.reset_index().rename(index=lambda row: row + 1).to_csv().removeprefix(","),
+        H,
+    ),
     "no header": (H.to_csv(header=False), H.set_axis(list("123"), axis=1)),
     "no header, long": (L.to_csv(header=False, index=False), H),
     "units": (CSV.replace("\n", "\nUTC,m3/s,°C,[1/h]\n", 1), H),
@@ -57,7 +70,10 @@ FILES = {
     "comments": ("# by the city, 2024\n# a,b,c,d\nsep=,\n" + CSV, H),
     "joined files": (H[:30].to_csv() + H[30:].to_csv(), H),
     "thousands": (H.map("{:,}".format).assign(west=H["west"].map("{:,.2f}".format)).to_csv(), H),
-    "thousands by spaces": (H.map("{:,}".format).replace(",", "\N{NO-BREAK SPACE}", regex=True).to_csv(sep=";"), H),
+    "thousands by spaces": (
+        H.map("{:,}".format).replace(",", "\N{NO-BREAK SPACE}", regex=True).to_csv(sep=";"),
+        H,
+    ),
     "-9999": (GAPS.to_csv(na_rep="-9999"), GAPS),
     "-200": (GAPS.to_csv(na_rep="-200"), GAPS),
     "99999.9": (GAPS.to_csv(na_rep="99999.9"), GAPS),
@@ -82,18 +98,43 @@ FILES = {
     "two-digit year last": (D.to_csv(date_format="%d-%m-%y"), D),
     "ISO weeks": (W.to_csv(date_format="%G-W%V"), W),
     "24:00": (timed(H, time=[f"{t - T.freq:%F} 24:00" if t.hour == 0 else f"{t:%F %H:%M}" for t in T]), H),
-    "ranges": (timed(H, **{"MTU (CET)": T.strftime("%d.%m.%Y %H:%M - ") + T.shift().strftime("%d.%m.%Y %H:%M")}), H),
+    "ranges": (
+        timed(H, **{"MTU (CET)": T.strftime("%d.%m.%Y %H:%M - ") + T.shift().strftime("%d.%m.%Y %H:%M")}),
+        H,
+    ),
     "a spreadsheet's days": (timed(H, time=(T - pd.Timestamp("1899-12-30")) / pd.Timedelta(days=1)), H),
     "jitter": (H.set_axis(jitter(T)).to_csv(), H),
     "jitter of each sensor": (L.assign(time=jitter(L["time"])).to_csv(index=False), H),
     "mid-month": (M.set_axis(M.index + pd.Timedelta(days=14)).to_csv(), M),
     "working days": (clean("B").to_csv(), clean("B")),
-    "summer and winter": (D.tz_localize("America/New_York").set_axis(pd.date_range("2024-02-20", periods=72, tz="America/New_York")).to_csv(), D.set_axis(pd.date_range("2024-02-20", periods=72))),
-    "dates as columns": (D.T.assign(Lat=[1, 2, 3]).set_index("Lat", append=True).to_csv(date_format="%m/%d/%y"), D),
-    "hours as columns": (L.assign(date=L["time"].dt.date, hour=L["time"].dt.strftime("%H:%M")).pivot(index=["date", "sensor"], columns="hour", values="value").to_csv(), H),
+    "summer and winter": (
+        D.tz_localize("America/New_York")
+        .set_axis(pd.date_range("2024-02-20", periods=72, tz="America/New_York"))
+        .to_csv(),
+        D.set_axis(pd.date_range("2024-02-20", periods=72)),
+    ),
+    "dates as columns": (
+        D.T.assign(Lat=[1, 2, 3]).set_index("Lat", append=True).to_csv(date_format="%m/%d/%y"),
+        D,
+    ),
+    "hours as columns": (
+        L.assign(date=L["time"].dt.date, hour=L["time"].dt.strftime("%H:%M"))
+        .pivot(index=["date", "sensor"], columns="hour", values="value")
+        .to_csv(),
+        H,
+    ),
     "item_id": (long(H, "target", "item_id").to_csv(index=False), H),
     "text names the sensor": (long(H, "kWh", "building").to_csv(index=False), H),
-    "codes, places and notes": (L.assign(fips=L["sensor"].str.len(), lat=5.5, qc_flag=L.index % 2, remark="ok", weekday=L["time"].dt.day_of_week).to_csv(index=False), H),
+    "codes, places and notes": (
+        L.assign(
+            fips=L["sensor"].str.len(),
+            lat=5.5,
+            qc_flag=L.index % 2,
+            remark="ok",
+            weekday=L["time"].dt.day_of_week,
+        ).to_csv(index=False),
+        H,
+    ),
     "a note in a wide table": (H.assign(notes=["road works", *[""] * 71], city="Bern").to_csv(), H),
 }
 
@@ -105,7 +146,9 @@ def test_a_file_gives_the_clean_result(name):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252", "utf-8-sig"])
-@pytest.mark.parametrize("names", [["Côte-Nord", "Brücke", "Saint-André"], ["a", "b", "µ"], ["Ærø", "€", "São"]])
+@pytest.mark.parametrize(
+    "names", [["Côte-Nord", "Brücke", "Saint-André"], ["a", "b", "µ"], ["Ærø", "€", "São"]]
+)
 def test_encodings(encoding, names):
     H.set_axis(names, axis=1).to_csv("in.csv", encoding=encoding)
     assert list(read()) == names
@@ -133,7 +176,9 @@ def test_a_constant_column_or_the_files_name_is_the_sensor():
 
 
 def test_two_columns_name_a_sensor_together():
-    L.assign(sensor=L["sensor"].replace("west", "north"), lane=np.where(L["sensor"] == "west", "left", "right")).to_csv("in.csv", index=False)
+    L.assign(
+        sensor=L["sensor"].replace("west", "north"), lane=np.where(L["sensor"] == "west", "left", "right")
+    ).to_csv("in.csv", index=False)
     assert list(read()) == ["north / left", "north / right", "south / right"]
 
 
@@ -161,9 +206,15 @@ def test_each_file_has_its_own_format():
 
 
 def test_what_is_left_out_is_noted():
-    Path("in.csv").write_text("Counts\n" + GAPS.assign(notes="?!").reset_index().to_csv(na_rep="-9999") + "Total,,1,2,3,\n")
+    Path("in.csv").write_text(
+        "Counts\n" + GAPS.assign(notes="?!").reset_index().to_csv(na_rep="-9999") + "Total,,1,2,3,\n"
+    )
     notes = " ".join(TableDataModule("in.csv").load().notes)
-    assert [part for part in ("'Counts'", "'notes'", "'Total 1 2 3'", "row numbers", "cells of -9999") if part not in notes] == []
+    assert [
+        part
+        for part in ("'Counts'", "'notes'", "'Total 1 2 3'", "row numbers", "cells of -9999")
+        if part not in notes
+    ] == []
 
 
 def test_a_graph_in_several_files_and_a_matrix_of_metres():

@@ -10,9 +10,9 @@ from tests.helpers import readings
 from zgc_lightning import ZgcError
 from zgc_lightning.tables.format import TableFormat
 from zgc_lightning.tables.parts import Wanted
+from zgc_lightning.tables.readings import to_readings
 from zgc_lightning.tables.sources import read_tables
 from zgc_lightning.tables.table import from_frame
-from zgc_lightning.tables.readings import to_readings
 
 CLEAN = readings(60, start="2024-03-11")
 CLEAN.iloc[3, 1] = np.nan
@@ -91,7 +91,9 @@ def test_a_table_without_times():
 
 def test_several_values():
     result = to_readings(
-        [from_frame(LONG.assign(twice=2 * LONG["value"], note="x"), "")], TableFormat(), Wanted(["Twice", "value"])
+        [from_frame(LONG.assign(twice=2 * LONG["value"], note="x"), "")],
+        TableFormat(),
+        Wanted(["Twice", "value"]),
     )
     np.testing.assert_allclose(result.values, np.stack([2 * CLEAN, CLEAN], -1), rtol=1e-6)
 

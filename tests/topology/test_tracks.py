@@ -16,7 +16,10 @@ DAYS = pd.date_range("2024-01-01", periods=60)
 
 
 def dated(graphs):
-    return pd.concat(pd.DataFrame({"time": day, "from": [0, *graph[0]], "to": [0, *graph[1]]}) for day, graph in zip(DAYS, graphs, strict=False))
+    return pd.concat(
+        pd.DataFrame({"time": day, "from": [0, *graph[0]], "to": [0, *graph[1]]})
+        for day, graph in zip(DAYS, graphs, strict=False)
+    )
 
 
 def rank(rows):
@@ -32,8 +35,15 @@ def rank(rows):
 
 def complex_of(graph, nodes):
     """Each edge's bit, the boundaries of the triangles, and the components."""
-    edges = {edge: 1 << i for i, edge in enumerate({tuple(sorted(edge)) for edge in graph.T.tolist() if edge[0] != edge[1]})}
-    triangles = [sum(map(edges.get, sides)) for corners in combinations(range(nodes), 3) if set(sides := list(combinations(corners, 2))) <= edges.keys()]
+    edges = {
+        edge: 1 << i
+        for i, edge in enumerate({tuple(sorted(edge)) for edge in graph.T.tolist() if edge[0] != edge[1]})
+    }
+    triangles = [
+        sum(map(edges.get, sides))
+        for corners in combinations(range(nodes), 3)
+        if set(sides := list(combinations(corners, 2))) <= edges.keys()
+    ]
     matrix = np.zeros((nodes, nodes))
     matrix[tuple(graph)] = 1
     return edges, triangles, connected_components(matrix, directed=False)[1]
@@ -44,10 +54,19 @@ def test_counts_and_places_against_plain_linear_algebra(seed):
     graphs = random_graphs(seed, 22, 10)
     found, complexes = track(dated(graphs), nodes=range(22)), [complex_of(graph, 22) for graph in graphs]
     for row, (edges, triangles, labels) in zip(found.summary.itertuples(), complexes, strict=True):
-        assert (row.components, row.loops) == (labels.max() + 1, len(edges) - 22 + labels.max() + 1 - rank(triangles))
-        assert ((found.bars["birth"] <= row.time) & ~(found.bars["death"] <= row.time)).sum() == row.components + row.loops
+        assert (row.components, row.loops) == (
+            labels.max() + 1,
+            len(edges) - 22 + labels.max() + 1 - rank(triangles),
+        )
+        assert (
+            (found.bars["birth"] <= row.time) & ~(found.bars["death"] <= row.time)
+        ).sum() == row.components + row.loops
     for number, bar in list(found.bars.iterrows())[::3]:
-        nodes, first, last = found.nodes(number), DAYS.get_loc(bar["birth"]), 9 if pd.isna(bar["death"]) else DAYS.get_loc(bar["death"]) - 1
+        nodes, first, last = (
+            found.nodes(number),
+            DAYS.get_loc(bar["birth"]),
+            9 if pd.isna(bar["death"]) else DAYS.get_loc(bar["death"]) - 1,
+        )
         edges, triangles, labels = complexes[last if bar["dimension"] or not first else first]
         if bar["dimension"]:
             loop = sum(edges[tuple(sorted(pair))] for pair in zip(nodes, np.roll(nodes, 1), strict=True))
@@ -60,7 +79,11 @@ def test_counts_and_places_against_plain_linear_algebra(seed):
 def test_bars_equal_those_of_dionysus_on_sparse_graphs(seed):
     pytest.importorskip("dionysus")
     graphs = random_graphs(seed, 30, 12)
-    for ours, theirs in zip(track(dated(graphs), nodes=range(150)).diagrams(), zigzag_diagrams(graphs, 150, "paper", "dionysus"), strict=True):
+    for ours, theirs in zip(
+        track(dated(graphs), nodes=range(150)).diagrams(),
+        zigzag_diagrams(graphs, 150, "paper", "dionysus"),
+        strict=True,
+    ):
         steps = np.stack([np.ceil(theirs[:, 0]), np.floor(theirs[:, 1]) + 1], 1)
         assert ours.clip(max=12).tolist() == sorted(steps[steps[:, 0] < steps[:, 1]].tolist())
 
@@ -80,14 +103,25 @@ def test_the_change_score_finds_a_rewiring_from_the_past_alone():
 
 
 def test_from_raw_transfers_to_a_plot_without_torch():
-    rows = [("0xAA", "0xb", 0), ("0xb", "0xc", 9), ("0xc", "0xd", 86000), ("0xd", "0xaa", 5), ("0xb", "0xb", 7), ("0xaa", "0xb", 3 * 86400)]
+    rows = [
+        ("0xAA", "0xb", 0),
+        ("0xb", "0xc", 9),
+        ("0xc", "0xd", 86000),
+        ("0xd", "0xaa", 5),
+        ("0xb", "0xb", 7),
+        ("0xaa", "0xb", 3 * 86400),
+    ]
     Path("raw.txt").write_text("".join(f"{u} {v} {1704067200 + time} {10**40}\n" for u, v, time in rows))
     flags = "topology --graph raw.txt --every 1D --output steps.csv --bars bars.csv --plot bars.png --locate 1".split()  # noqa: SIM905
-    code = f"import sys; from zgc_lightning.cli.main import main; main({flags}); print('torch' in sys.modules)"
+    code = (
+        f"import sys; from zgc_lightning.cli.main import main; main({flags}); print('torch' in sys.modules)"
+    )
     located, torch = subprocess.check_output([sys.executable, "-c", code], text=True).splitlines()
     steps, bars = pd.read_csv("steps.csv"), pd.read_csv("bars.csv")
     assert steps.iloc[:, 1:5].to_numpy().tolist() == [[1, 1, 2, 0], [4, 0, 3, 1], [4, 0, 0, 0], [3, 0, 0, 1]]
-    assert bars.query("dimension == 1")[["birth", "death"]].to_numpy().tolist() == [steps["time"][:2].tolist()]
+    assert bars.query("dimension == 1")[["birth", "death"]].to_numpy().tolist() == [
+        steps["time"][:2].tolist()
+    ]
     assert (located[:9], torch, Path("bars.png").stat().st_size > 9999) == ("bar 1: 0x", "False", True)
 
 
@@ -99,10 +133,16 @@ def test_events_need_a_step_and_readings_a_fixed_graph(capsys):
     Path("square.csv").write_text("from,to\na,b\nb,c\nc,d\nd,a\n")
     zgc("topology", "--graph=square.csv", "--readings=readings.csv", "--threshold=0.5", "--output=steps.csv")
     gaps = abs(table.to_numpy() - np.roll(table, 1, 1))
-    assert pd.read_csv("steps.csv")["components"].tolist() == (gaps > 0.5 * gaps.max(1, keepdims=True)).sum(1).tolist()
+    assert (
+        pd.read_csv("steps.csv")["components"].tolist()
+        == (gaps > 0.5 * gaps.max(1, keepdims=True)).sum(1).tolist()
+    )
 
 
 def test_diagrams_in_the_forms_of_persim_and_gudhi():
     found = track(pd.DataFrame({"step": [0, 0, 1], "from": list("aca"), "to": list("bdc")}))
-    assert [points.tolist() for points in found.diagrams()] == [[[0, 1], [0, np.inf], [1, np.inf], [1, np.inf]], []]
+    assert [points.tolist() for points in found.diagrams()] == [
+        [[0, 1], [0, np.inf], [1, np.inf], [1, np.inf]],
+        [],
+    ]
     assert found.persistence()[0] == (0, (0.0, 1.0))

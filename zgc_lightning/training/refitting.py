@@ -52,7 +52,9 @@ def finish(
         )
     model = _successor(old, schema, series, anew=("limits", "bounds.", "runner.profile."))
     rows = AllRows(series, schema, data.batch_size)
-    options = options | {"max_epochs": epochs + epochs // 2 if old.needs.single_nodes else max(epochs // 3, 1)}
+    options = options | {
+        "max_epochs": epochs + epochs // 2 if old.needs.single_nodes else max(epochs // 3, 1)
+    }
     if end:
         options["callbacks"] = [Deadline(end - 0.05 * (end - started))]
     return _train(
