@@ -27,7 +27,7 @@ def fit(
     time_limit: float | None = None,
     **settings: Any,
 ) -> Predictor:
-    """Fit a model, as `zgc fit --config configs/table.yaml` does, and return the one that has learned every row.
+    """Fit as `zgc fit --config configs/table.yaml` does, and return the model that has learned every row.
 
     Args:
         readings: A wide or long table (pandas or Polars), files of such, or a `GraphSeries`.
@@ -38,8 +38,9 @@ def fit(
         static_covariates: Names of the readings' columns, or a table of a sensor and values.
         holidays: A country's code such as DE-BY, or dates.
         time_limit: Seconds that the fit may take.
-        settings: `config`, `seed`, `runs` and any key of a config, as in `timezone="Europe/Berlin"`, `max_epochs=6`
-            or `model={"network": "stgcn"}`. Nothing is written unless `runs` names a folder or `logger` is true.
+        settings: `config`, `seed`, `runs` and any key of a config, as in `timezone="Europe/Berlin"`,
+            `max_epochs=6` or `model={"network": "stgcn"}`. Nothing is written unless `runs` names a folder
+            or `logger` is true.
     """
     started = time.perf_counter()
     from zgc_lightning.training.keywords import job_of
@@ -70,10 +71,11 @@ def load(
     """Open a saved model.
 
     Args:
-        run_or_checkpoint: A file; `best`, `last` or `final` of the newest run; or a run's name or folder. A run
-            gives its final model if it has one, and the default is the newest run.
+        run_or_checkpoint: A file; `best`, `last` or `final` of the newest run; or a run's name or folder.
+            A run gives its final model if it has one, and the default is the newest run.
         runs: The folder of run folders.
-        network: The class path of your own network, if it is not registered. A checkpoint cannot have code imported.
+        network: The class path of your own network, if it is not registered. A checkpoint cannot have code
+            imported.
     """
     return Predictor(
         checkpoints.load(run_folders.find_checkpoint(run_or_checkpoint, "final", Path(runs)), network)

@@ -26,8 +26,8 @@ if TYPE_CHECKING:
 class Predictor:
     """What `fit` and `load` return.
 
-    Readings are a wide or long table (pandas or Polars), files of such, or a `GraphSeries`. Each method also takes
-    `graph`, the covariates, and options of the files' format such as `day_first`, as `forecast` does.
+    Readings are a wide or long table (pandas or Polars), files of such, or a `GraphSeries`. Each method
+    also takes `graph`, the covariates, and options of the files' format such as `day_first`, as `forecast` does.
     """
 
     def __init__(self, fitted: Fitted) -> None:
@@ -37,8 +37,14 @@ class Predictor:
         schema, step = self.schema, f" of {self.schema.frequency}" * bool(self.schema.frequency)
         return (
             f"<{self.model.recipe.network}: {', '.join(schema.targets)} at {len(schema.node_ids):,} sensors, "
-            f"{schema.horizon} steps{step} ahead, fitted up to {self.model.memory.until}>"
+            f"{schema.horizon} steps{step} ahead, fitted up to {self.fitted_until}>"
         )
+
+    @property
+    def fitted_until(self) -> pd.Timestamp | int | None:
+        """The time or the number of the last step that the model has seen."""
+        until = self.model.memory.until
+        return pd.Timestamp(until) if isinstance(until, str) else until
 
     def forecast(
         self,
@@ -95,7 +101,7 @@ class Predictor:
     def anomalies(
         self, readings: Any, graph: Any = None, false_alarm_rate: float = 0.001, **more: Any
     ) -> pd.DataFrame:
-        """The readings that are unlikely, the least likely first: `time, sensor, value, expected, score, kind`.
+        """Unlikely readings, the least likely first: `time, sensor, value, expected, score, kind`.
 
         About `false_alarm_rate` of the readings of clean data are listed.
         """
@@ -122,7 +128,7 @@ class Predictor:
     def plot(
         self, readings: Any, sensors: Sequence[Any] | None = None, graph: Any = None, **more: Any
     ) -> Figure:
-        """The recent readings and the fan of the forecast, for some sensors. The default is the six largest."""
+        """The recent readings and the forecast's fan, for some sensors. The default is the six largest."""
         from zgc_lightning.report import fans
 
         series = self.read(readings, graph, **more)
@@ -148,7 +154,7 @@ class Predictor:
         )
 
     def aligned(self, series: GraphSeries, fixed: bool | None = None) -> GraphSeries:
-        """With the model's sensors in its order, and then the new ones, which a `fixed` set of sensors refuses."""
+        """With the model's sensors in its order, and then the new ones, unless the set is `fixed`."""
         known, given = self.schema.node_ids, series.node_ids
         if given == known:
             return series
@@ -157,7 +163,8 @@ class Predictor:
             raise ZgcError(f"The model knows none of the sensors {some(new)}. It has {some(known)}.")
         if new and (not self.model.needs.single_nodes or self.schema.graph_level if fixed is None else fixed):
             raise ZgcError(
-                f"The model does not know the sensors {some(new)}. Leave them out, or take them in with `zgc update`."
+                f"The model does not know the sensors {some(new)}. "
+                "Leave them out, or take them in with `zgc update`."
             )
         return series.with_nodes(known + new)
 
@@ -178,7 +185,8 @@ class Predictor:
         given = reader.up_to_last_reading(given)
         if len(given) < schema.window and not model.needs.single_nodes:
             raise ZgcError(
-                f"The readings span {len(given)} steps, but a forecast needs the last {schema.window}. Give earlier rows too."
+                f"The readings span {len(given)} steps, but a forecast needs the last {schema.window}. "
+                "Give earlier rows too."
             )
         reach = model.reach(given)
         series = self.aligned(
@@ -211,11 +219,13 @@ class Predictor:
         ids, known = series.node_ids, len(self.schema.node_ids)
         if len(nodes) < len(ids):
             warn(
-                f"The readings lack the sensors {some(np.delete(ids, nodes))}, which get no forecast. Give one empty cells to have it forecast."
+                f"The readings lack the sensors {some(np.delete(ids, nodes))}, which get no forecast. "
+                "Give one empty cells to have it forecast."
             )
         if len(ids) > known:
             warn(
-                f"The sensors {some(ids[known:])} are new, and are forecast from their own readings and their neighbours."
+                f"The sensors {some(ids[known:])} are new. "
+                "They are forecast from their own readings and their neighbours."
             )
         span = max(RECENT, self.schema.window)
         silent = nodes[np.isnan(series.values[-span:]).all((0, 2))[nodes]]
@@ -226,5 +236,6 @@ class Predictor:
                 else "their last readings, or else their means"
             )
             warn(
-                f"There are no readings of {some(np.array(ids)[silent])} in the last {min(span, len(series))} steps. They are forecast from {instead}."
+                f"There are no readings of {some(np.array(ids)[silent])} in the last "
+                f"{min(span, len(series))} steps. They are forecast from {instead}."
             )

@@ -110,7 +110,8 @@ def test_the_report_opens_with_a_verdict_and_names_stay_text():
     assert (page.count("</script>"), re.findall(r'(?:src|href)="(?!data:)', page)) == (2, [])
     assert len(list(run.glob("wandb/offline-*/files/media/images/report/*.png"))) == 2
     if browser := shutil.which("chromium"):
-        flags = "--headless --no-sandbox --disable-gpu --disable-background-networking --disable-component-update --disable-sync --no-first-run --user-data-dir=profile --dump-dom"
+        flags = "--headless --no-sandbox --disable-gpu --disable-background-networking --disable-sync "
+        flags += "--disable-component-update --no-first-run --user-data-dir=profile --dump-dom"
         shown = subprocess.check_output(
             [browser, *flags.split(), (run / "report.html").resolve().as_uri()], text=True, timeout=100
         )

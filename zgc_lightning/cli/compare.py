@@ -91,7 +91,6 @@ def compare(args: list[str]) -> None:
         print(f"| {split} | {name} | {len(group)} | {' | '.join(cells)} |")
     for split, own in baselines.items():
         for name, scores in own.items():
-            print(
-                f"| {split} | {name.replace('_', ' ')} | | {' | '.join(number(scores[score]) for score in SCORES)} |"
-            )
+            cells = [number(scores[score]) for score in SCORES]
+            print(f"| {split} | {name.replace('_', ' ')} | | {' | '.join(cells)} |")
     print(f"Mean ± standard deviation. Each run's scores are in {folder / 'scores.csv'}.", file=sys.stderr)

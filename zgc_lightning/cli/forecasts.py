@@ -41,9 +41,7 @@ def predict(args: list[str]) -> None:
     given, request = _request(parser, args)
     model, checkpoint = request.model, request.checkpoint
     if checkpoint.name != "final.ckpt" and checkpoint.with_name("final.ckpt").is_file():
-        options.note(
-            "The run's final.ckpt has learned from more rows. To use it, leave out --ckpt_path or give it final."
-        )
+        options.note("The run's final.ckpt has learned from more rows. To use it, give --ckpt_path final.")
     series = model.read(request.readings, **request.more)
     table = model.forecast(series, quantiles=given.quantiles)
     first, last = table["time"].iloc[[0, -1]]
@@ -69,12 +67,9 @@ def update(args: list[str]) -> None:
     updated = request.model.update(request.readings, **request.more)
     arguments = {"readings": given.input} | request.more if given.input else {}
     run = save_update(updated.fitted, runs.Run(request.checkpoint.parent), given.runs, arguments)
-    print(
-        f"Learned the rows up to {updated.model.memory.until}, at {len(updated.schema.node_ids):,} sensors."
-    )
-    print(
-        f"Saved in {run.folder}. Next: zgc predict{options.chosen_by(run, run.settings().get('name'))} --output forecast.csv"
-    )
+    flags = options.chosen_by(run, run.settings().get("name"))
+    print(f"Learned the rows up to {updated.fitted_until}, at {len(updated.schema.node_ids):,} sensors.")
+    print(f"Saved in {run.folder}. Next: zgc predict{flags} --output forecast.csv")
 
 
 def anomalies(args: list[str]) -> None:

@@ -20,7 +20,7 @@ REFERENCE_CELLS = 150_000
 
 
 class Residuals(NamedTuple):
-    """`(time, series)`: each reading, its one-step forecast, their distance in deviations, and its neighbours' median."""
+    """`(time, series)`: readings, one-step forecasts, deviations between them, and the neighbours'."""
 
     values: np.ndarray
     expected: np.ndarray
@@ -52,7 +52,7 @@ class Residuals(NamedTuple):
         return cls(values, expected, z, _neighbourhood(z, model, series))
 
     def signs(self, repeats: np.ndarray) -> np.ndarray:
-        """How strongly each reading looks like a spike, the start of a shift, a shared event and a stuck sensor."""
+        """How strongly each reading looks like a spike, a shift, a shared event and a stuck sensor."""
         z, near = np.nan_to_num(self.z), self.near
         tame, around = z.clip(-3, 3), near.clip(-3, 3)
         own = z - near * np.clip((tame * around).sum(0) / (np.square(around).sum(0) + 10), 0, 1)
@@ -70,8 +70,8 @@ class Residuals(NamedTuple):
 def find_anomalies(model: Model, series: GraphSeries, asked: set[str], rate: float) -> pd.DataFrame:
     """The series starts with the model's nodes, of which only those `asked` for are listed.
 
-    Each sign counts against its size on the readings that the model remembers, and the threshold is the one that
-    those pass at the given rate. A score of 1 is at the threshold.
+    Each sign counts against its size on the readings that the model remembers, and the threshold is the
+    one that those pass at the given rate. A score of 1 is at the threshold.
     """
     if not 0 < rate <= 0.2:
         raise ZgcError(f"The false alarm rate must be above 0 and at most 0.2, not {rate}.")
@@ -133,7 +133,7 @@ def _remembered(model: Model, like: GraphSeries) -> Residuals | None:
 
 
 def _exceeded(values: np.ndarray, rate: float, faulty: bool) -> float:
-    """The value that a share of some exceed. Where few do, or faults may, the tail is continued from the bulk."""
+    """The value that a share exceed. Where few do, or faults may, the tail is continued from the bulk."""
     known = max(rate, 0.02 if faulty else 20 / max(len(values), 200))
     bulk, edge = np.quantile(values, [1 - min(4 * known, 0.5), 1 - known]) if len(values) else (1, 1)
     return float(edge * (edge / max(bulk, edge / 2, 1e-9)) ** (0.7 * np.log(known / rate) / np.log(4)))
@@ -150,7 +150,9 @@ def _neighbourhood(z: np.ndarray, model: Model, series: GraphSeries) -> np.ndarr
     both = Graph.from_edges(
         np.hstack([graph.edge_index, graph.edge_index[::-1]]), np.tile(graph.edge_weight, 2)
     )
-    others, weights = strongest(*both.edge_index, both.edge_weight, schema.output_shape[1:])
+    others, weights = strongest(
+        both.edge_index[0], both.edge_index[1], both.edge_weight, schema.output_shape[1:]
+    )
     medians = []
     for rows in np.array_split(z, z.size // 2**20 + 1):
         near = np.sort(np.where(weights > 0, rows[:, others], np.nan), axis=1)
@@ -224,7 +226,7 @@ def _kinds(
 
 
 def _dead(found: Residuals, flagged: np.ndarray) -> np.ndarray:
-    """A score for each cell of a run of zeros that starts with an alarm, and of a long gap that others do not share."""
+    """A score for each cell of a run of zeros that starts with an alarm, and of a lone long gap."""
     missing = np.isnan(found.values)
     zeros, gaps = (
         _run_lengths(np.where(found.values == 0, 0, np.nan)),

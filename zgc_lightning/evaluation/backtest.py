@@ -25,8 +25,10 @@ class Backtest:
     """What `backtest` returns.
 
     Attributes:
-        forecasts: `origin, time, sensor, step, forecast, lower, upper, actual`. An origin is its first step's time.
-        scores: Overall and by step, sensor and period, beside the baselines, with a 95% interval on the difference.
+        forecasts: `origin, time, sensor, step, forecast, lower, upper, actual`. An origin is the time of
+            its first step.
+        scores: Overall and by step, sensor and period, beside the baselines, with a 95% interval on the
+            difference.
     """
 
     forecasts: pd.DataFrame
@@ -41,8 +43,8 @@ def roll(
     first = min(len(series) * 4 // 5, stop - 1) if start is None else row_of(index, start)
     if not 0 < first < stop:
         raise ZgcError(
-            f"The start, {start}, must leave rows before it to learn from and {horizon} steps after it. The data runs "
-            f"from {index[0]} to {index[-1]}."
+            f"The start, {start}, must leave rows before it to learn from and {horizon} steps after it. "
+            f"The data runs from {index[0]} to {index[-1]}."
         )
     origins = _rows(index, first, stop, horizon if every is None else every, "every")
     limits.require_at_most(

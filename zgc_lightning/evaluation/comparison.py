@@ -56,8 +56,8 @@ def with_interval(
 ) -> np.ndarray:
     """The mean difference of each column of `(origins, groups)` sums, and its 95% interval: `(3, groups)`.
 
-    Errors go together over so many steps. So the origins are cut into blocks at least that long, and the interval is
-    Student's, from the spread between the blocks. With fewer than three blocks there is none.
+    Errors go together over so many steps. So the origins are cut into blocks at least that long, and the
+    interval is Student's, from the spread between the blocks. With fewer than three blocks there is none.
     """
     blocks = int(min((origins[-1] - origins[0]) // together + 1, len(origins), BLOCKS))
     starts = np.linspace(0, len(origins), blocks, endpoint=False).astype(int)
@@ -74,8 +74,8 @@ def scores(
 ) -> pd.DataFrame:
     """A row for all forecasts, and one for each step, sensor and period. Several targets each get their own.
 
-    `last_value` and `seasonal` are MAEs, and the second is that of the best seasonal baseline. `difference` is the
-    model's MAE less that of `baseline`, the better of the two over all forecasts.
+    `last_value` and `seasonal` are MAEs, and the second is that of the best seasonal baseline.
+    `difference` is the model's MAE less that of `baseline`, the better of the two over all forecasts.
     """
     tables = [_scores(outcomes, target, index, sensors, together) for target in range(len(targets))]
     if len(targets) == 1:
@@ -137,7 +137,7 @@ def _scores(
 
 
 def _periods(times: pd.Index) -> pd.Index:
-    """The start of each origin's hour, day, week, month or year: the shortest of which there are few enough."""
+    """The start of each origin's hour, day, week, month or year: the shortest unit that gives few."""
     if not isinstance(times, pd.DatetimeIndex):
         return times[np.arange(len(times)) // -(-len(times) // 12) * -(-len(times) // 12)]
     for unit in PERIODS:

@@ -1,6 +1,7 @@
-"""Missing readings, from the seasons on both sides, the other sensors, and the readings at both ends of the gap.
+"""Missing readings, from the seasons on both sides, the other sensors, and both ends of the gap.
 
-A forecast knows only one end of a gap and nothing of the other sensors during it, so this is a regression of its own.
+A forecast knows only one end of a gap and nothing of the other sensors during it, so this is a regression
+of its own.
 """
 
 import numpy as np
@@ -19,7 +20,7 @@ LONGEST_LAG = 512
 
 
 def filled(model: Model, series: GraphSeries, ids: list[str]) -> np.ndarray:
-    """The values of some nodes of a series, with each gap filled. The series starts with the model's nodes."""
+    """The values of some nodes, with each gap filled. The series starts with the model's nodes."""
     schema, steps = model.schema, len(series)
     whole = model.memory.before(series, schema)  # for a short table, the fit's last rows give the seasons
     whole = whole if len(whole) < 2 * steps + model.reach(series) + 10_000 else series
@@ -38,7 +39,7 @@ def filled(model: Model, series: GraphSeries, ids: list[str]) -> np.ndarray:
         sides = numbers + [tamed[..., other] for other in range(tamed.shape[2]) if other != feature]
         guess = estimate(own, seasons, sides)[-steps:]
         if name in schema.targets:
-            guess = guess.clip(*model.bounds.given)
+            guess = guess.clip(model.bounds.given[0], model.bounds.given[1])
         column = values[..., series.feature_names.index(name)]
         np.copyto(column, guess, where=np.isnan(column), casting="same_kind")
     if len(empty := np.array(ids)[np.isnan(values[:, nodes]).all((0, 2))]):
@@ -49,13 +50,14 @@ def filled(model: Model, series: GraphSeries, ids: list[str]) -> np.ndarray:
 def estimate(values: np.ndarray, seasons: list[int], sides: list[np.ndarray]) -> np.ndarray:
     """A value for each missing cell of `(time, nodes)`, within the range of its sensor's target.
 
-    `sides` are further `(time, nodes or 1)` regressors. Amounts are worked on as square roots, where their noise is even.
+    `sides` are further `(time, nodes or 1)` regressors. Amounts are worked on as square roots, where their
+    noise is even.
     """
     low, high = np.fmin.reduce(values, None), np.fmax.reduce(values, None)
     y = np.sqrt(values) if low >= 0 else values
     mean = np.nansum(y, 0) / np.where(np.isnan(y).all(0), np.nan, (~np.isnan(y)).sum(0))
     usual = [_seasonal_mean(y, period, mean) for period in seasons] or [np.broadcast_to(mean, y.shape)]
-    base = sum(usual) / len(usual)
+    base = np.mean(usual, 0)
     unusual = np.nan_to_num(bridged(y - base))
     unit = unit_columns(unusual[-20_000:])
     others, _ = best_matches(unit, unit, OTHERS)
@@ -76,7 +78,7 @@ def estimate(values: np.ndarray, seasons: list[int], sides: list[np.ndarray]) ->
 
 
 def bridged(residuals: np.ndarray) -> np.ndarray:
-    """Each gap of `(time, nodes)` filled by kriging from the readings at its ends, with the columns' autocorrelation."""
+    """Each gap of `(time, nodes)`, kriged from the readings at its ends by the columns' autocorrelation."""
     result, steps = residuals.copy(), len(residuals)
     gappy = np.flatnonzero(np.isnan(residuals).any(0) & ~np.isnan(residuals).all(0))
     if not len(gappy):
@@ -106,7 +108,7 @@ def bridged(residuals: np.ndarray) -> np.ndarray:
 
 
 def _seasonal_mean(y: np.ndarray, period: int, fallback: np.ndarray) -> np.ndarray:
-    """The mean at the same time of the four seasons before and after, the nearer the more, without the cell itself."""
+    """The mean at the same time of the four seasons before and after. The nearer ones count more."""
     total, mass = np.zeros_like(y), np.zeros_like(y)
     values, known = np.nan_to_num(y), ~np.isnan(y)
     for turn in range(1, 5):

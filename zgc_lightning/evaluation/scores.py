@@ -100,7 +100,7 @@ class Scorecard:
 
 
 def unit_free(errors: Errors, units: Tensor) -> Tensor:
-    """The MAE, in which each of several targets counts alike whatever its unit. `units` is `(nodes, targets)`."""
+    """The MAE, in which several targets count alike whatever their units, which are `(nodes, targets)`."""
     maes = errors.scores(GROUPS["by_target"])["mae"]
     sizes = units.nanmean(0).cpu().nan_to_num(1)
     return maes[0] if len(maes) == 1 else (maes / sizes).nanmean() * sizes.mean()

@@ -22,14 +22,15 @@ SHUFFLES = 3
 
 @torch.inference_mode()
 def worth(model: Model, series: GraphSeries, origins: range) -> pd.DataFrame:
-    """For each input, the growth of the first target's MAE in percent, as `growth, low, high`: a 95% interval."""
+    """For each input, the `growth` of the first target's MAE in percent, with a 95% interval `low, high`."""
     chosen, nodes = tuning.sample(model, origins, share=1 if model.needs.single_nodes else 0.1)
 
     def errors(own: Model, features: Features) -> np.ndarray:
         gaps = own.forecast(features, chosen, (), nodes).point - features.truth(chosen, nodes=nodes)
         return gaps[..., 0].abs().nansum((1, 2)).cpu().numpy()[:, None]
 
-    usual, shuffled = errors(model, model.features(series, origins.start, quiet=True)), {}
+    usual = errors(model, model.features(series, origins.start, quiet=True))
+    shuffled: dict[str, np.ndarray] = {}
     for seed in range(SHUFFLES):
         for name, own, features in _shuffles(model, series, origins, np.random.default_rng(seed)):
             shuffled[name] = shuffled.get(name, 0) + errors(own, features) / SHUFFLES

@@ -1,7 +1,8 @@
 """Intervals that follow the errors made since the fit.
 
 A few forecasts, the probes, are made at fixed origins and nodes. Those whose outcomes are known by an origin
-say how much too wide or too narrow the intervals have lately been. They depend only on the readings before it.
+say how much too wide or too narrow the intervals have lately been. They depend only on the readings
+before it.
 """
 
 from typing import TYPE_CHECKING

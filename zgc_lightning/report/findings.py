@@ -81,10 +81,12 @@ class Findings:
                 row.to_dict() | whole | {"mae": mae}
             )  # the sample gives only the interval's width
             better, worse, holds = row["difference_high"] < 0, row["difference_low"] > 0, coverage >= 85
+            side = "Better than" if better else "Worse than" if worse else "Not clearly different from"
             advice = []
             if not better and (worse or mae >= 0.97 * rival):
                 advice.append(
-                    "Use the baseline, or give the model more to go by: a longer history, covariates, holidays or a graph."
+                    "Use the baseline, or give the model more to go by: "
+                    "a longer history, covariates, holidays or a graph."
                 )
             elif not better:
                 advice.append("Run `zgc backtest` over a longer span before you rely on the gain.")
@@ -98,7 +100,7 @@ class Findings:
                 {
                     "target": schema.targets[target] if len(schema.targets) > 1 else None,
                     "tone": "good" if better and holds else "bad" if mae > rival else "fair",
-                    "headline": f"{'Better than' if better else 'Worse than' if worse else 'Not clearly different from'} the best baseline",
+                    "headline": f"{side} the best baseline",
                     "error": text.verdict(row),
                     "intervals": f"The 90% intervals hold {coverage:.1f}% of the readings: "
                     + (
@@ -135,14 +137,13 @@ class Findings:
         }
         found = [f"{what}: {some(ids[which], 8)}." for what, which in lists.items() if which.any()]
         if len(places := wild.without_wild(values, self.model.limits.numpy())[1]):
-            found.append(
-                f"Far outside their sensors' range, and taken as missing: {wild.describe(series.but(values=values), places)}."
-            )
+            cells = wild.describe(series.but(values=values), places)
+            found.append(f"Far outside their sensors' range, and taken as missing: {cells}.")
         return found + [f"Left out of the files: {note}." for note in series.notes]
 
     @cached_property
     def coming(self) -> pd.DataFrame | str:
-        """The forecast past the end of the data, by the run's final model if it has one; or why there is none."""
+        """The forecast past the data's end, by the run's final model if it has one; or why there is none."""
         final = self.run.checkpoint("final")
         try:
             with warnings.catch_warnings(action="ignore"):

@@ -33,7 +33,8 @@ def data_facts(data: GraphDataModule) -> dict[str, str]:
     ]
     facts = {
         "sensors": f"{len(series.node_ids):,}: {some(series.node_ids)}",
-        "features": f"{', '.join(schema.inputs)}; forecasting {', '.join(schema.targets)}, {schema.horizon} steps ahead",
+        "features": f"{', '.join(schema.inputs)}; forecasting {', '.join(schema.targets)}, "
+        f"{schema.horizon} steps ahead",
         "covariates": ", ".join(covariates + ["holidays"] * bool(schema.holidays)),
         "span": f"{len(series):,} steps"
         + ("" if series.times is None else f", from {series.times[0]} to {series.times[-1]}"),
@@ -58,7 +59,7 @@ def compared(results: dict[str, Any]) -> dict[str, dict[str, Any]]:
 
 
 def shown(results: dict[str, Any]) -> dict[str, str]:
-    """The scores of a table, with their titles. Readings near zero make MAPE absurd, and then WAPE stands for it."""
+    """The scores of a table, with their titles. WAPE stands for a MAPE that small readings make absurd."""
     absurd = results["mape"] is None or results["mape"] > min(3 * (results["wape"] or 0), 100)
     return {"mae": "MAE", "rmse": "RMSE"} | ({"wape": "WAPE %"} if absurd else {"mape": "MAPE %"})
 
@@ -85,11 +86,12 @@ def score_table(results: dict[str, Any], targets: list[str]) -> str:
     lines += [row(str(step + 1), "by_step", step) for step in sorted({0, *range(horizon - 1, -1, -stride)})]
     lines += [row(name, "by_target", i) for i, name in enumerate(targets) if len(targets) > 1]
     seasonal = results["baselines"]["seasonal"]["name"]
+    seasonal = "the last value, as the data holds no season" if seasonal == "last value" else seasonal
     return "\n".join(
         [
             *lines,
             row("all"),
-            f"The seasonal baseline is {'the last value, as the data holds no season' if seasonal == 'last value' else seasonal}.",
+            f"The seasonal baseline is {seasonal}.",
             f"MASE {number(results['mase'])}, pinball loss {number(results['pinball'])}. "
             f"The 90% intervals hold {results['coverage']:.1f}% of the readings.",
         ]
@@ -107,7 +109,10 @@ def verdict(scores: pd.Series) -> str:
         return (
             f"The model's MAE is {number(scores['mae'])}, and the best baseline, the {name}, makes no error."
         )
-    line = f"The model's MAE is {number(scores['mae'])}: {abs(change):.0f}% {'lower' if change < 0 else 'higher'} than that of the best baseline, the {name} ({number(rival)})."
+    line = (
+        f"The model's MAE is {number(scores['mae'])}: {abs(change):.0f}% "
+        f"{'lower' if change < 0 else 'higher'} than that of the best baseline, the {name} ({number(rival)})."
+    )
     if np.isnan(low):
         return f"{line} The span is too short to tell that from chance."
     return (
@@ -126,9 +131,8 @@ def backtest_tables(scores: pd.DataFrame, forecasts: pd.DataFrame) -> str:
         "bias": "bias",
         "coverage": "coverage %",
     }
-    lines = [
-        f"{forecasts['origin'].nunique():,} forecasts of the steps from {forecasts['time'].min()} to {forecasts['time'].max()}"
-    ]
+    count, times = forecasts["origin"].nunique(), forecasts["time"]
+    lines = [f"{count:,} forecasts of the steps from {times.min()} to {times.max()}"]
     for feature, own in scores.groupby("feature", sort=False) if "feature" in scores else [("", scores)]:
         steps, sensors = own[own["by"] == "step"], own[own["by"] == "sensor"]
         parts = {

@@ -38,7 +38,7 @@ class AllRows(GraphDataModule):
 def finish(
     best: Fitted, data: GraphDataModule, epochs: int, options: dict[str, Any], end: float | None
 ) -> Fitted:
-    """The final model. It is calibrated on the errors of the best one, over all rows that it was not trained on."""
+    """The final model. It is calibrated on the best one's errors at all rows that did not train that."""
     old, series, started = best.model, data.series, time.perf_counter()
     schema, first = old.schema, data.splits.spans["training"].stop
     held_out = replace(data.splits, spans={"later": slice(first, len(series))}, overlap=True).origins("later")
@@ -75,9 +75,8 @@ def update(fitted: Fitted, series: GraphSeries, given: int, options: dict[str, A
     schema, known = old.schema, len(old.schema.node_ids)
     newer = old.memory.unseen(series.index)
     if newer >= len(series) and len(series.node_ids) == known and schema.frequency:
-        raise ZgcError(
-            f"The model has learned the rows up to {old.memory.until}, and none of these is newer."
-        )
+        until = str(old.memory.until).replace("T", " ")
+        raise ZgcError(f"The model has learned the rows up to {until}, and none of these is newer.")
     newer = min(max(newer, 0), len(series) - 1) if newer < len(series) or schema.frequency else given
     origins = range(max(newer, schema.window), len(series))
     if not origins:
@@ -107,7 +106,7 @@ def update(fitted: Fitted, series: GraphSeries, given: int, options: dict[str, A
 
 
 def _successor(old: Model, schema: Schema, series: GraphSeries, anew: tuple[str, ...]) -> Model:
-    """A model with the old one's state, but for some statistics and for new nodes, which are those of the series."""
+    """A model with the old one's state. Statistics named in `anew`, and new nodes', come from the series."""
     model = Model(schema, old.recipe)
     model.fit_statistics(series)
     if old.calibration.line.numel():
