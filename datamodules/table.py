@@ -1,13 +1,16 @@
 """Your own tables."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 
 from zgc_lightning import GraphDataModule, GraphSeries, ZgcError
+from zgc_lightning.tables.days import read_days
 from zgc_lightning.tables.format import TableFormat
 from zgc_lightning.tables.graphs import GraphFormat, GraphValues
+from zgc_lightning.tables.paths import TABLES
 from zgc_lightning.tables.series import SeriesReader
 
 Files = str | list[str] | None
@@ -64,27 +67,16 @@ class TableDataModule(GraphDataModule):
         static_covariates: Files = None,
         **kwargs: Any,
     ) -> None:
+        codes: Any = [missing_values] if isinstance(missing_values, float | int) else missing_values
+        form = TableFormat(time_column, sensor_column, timezone, start, frequency, day_first, decimal)
+        form = replace(form, year_first=year_first, encoding=encoding, missing_values=codes)
+        if isinstance(days := kwargs.get("holidays"), str) and Path(days).suffix.lower() in TABLES:
+            kwargs["holidays"] = read_days(days, form)
         super().__init__(**kwargs)
         self.readings: Any = readings
-        self.graph, self.zero_is_missing = graph, zero_is_missing
-        self.past_covariates, self.future_covariates, self.static_covariates = (
-            past_covariates,
-            future_covariates,
-            static_covariates,
-        )
-        codes = [missing_values] if isinstance(missing_values, float | int) else missing_values
-        self.form = TableFormat(
-            time_column,
-            sensor_column,
-            timezone,
-            start,
-            frequency,
-            day_first,
-            decimal,
-            year_first,
-            encoding,
-            codes,
-        )  # type: ignore[arg-type]
+        self.graph, self.form, self.zero_is_missing = graph, form, zero_is_missing
+        self.past_covariates, self.future_covariates = past_covariates, future_covariates
+        self.static_covariates = static_covariates
         self.meaning = GraphFormat(graph_values, kernel_width, kernel_threshold, self.neighbours)
 
     def load(self) -> GraphSeries:
@@ -103,9 +95,7 @@ class TableDataModule(GraphDataModule):
             "static": self.static_covariates,
         }
         series = reader.read(self.readings, self.graph, self.zero_is_missing, **covariates)
-        if any(
-            one.kind == "future" for one in series.covariates.values()
-        ):  # rows at the end may hold only those
-            known_rows = np.flatnonzero(~np.isnan(series.values).all((1, 2)))
-            series = series.rows(0, known_rows.max(initial=len(series) - 1 if not len(known_rows) else 0) + 1)
-        return series
+        if not any(one.kind == "future" for one in series.covariates.values()):
+            return series
+        empty = np.isnan(series.values).all((1, 2))  # rows at the end may hold only future covariates
+        return series.rows(0, len(series) - int(empty[::-1].argmin()))

@@ -1,1 +1,1 @@
-"""Users' own CSV and Parquet files: readings and graphs in, forecasts out."""
+"""Users' own files and DataFrames: readings and graphs in, forecasts out."""

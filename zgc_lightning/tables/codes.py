@@ -18,20 +18,20 @@ def without_codes(
 ) -> tuple[np.ndarray, tuple[Code, ...], list[str]]:
     """Blank the codes in `(time, sensors, features)`: those named, those known, and those plain to see.
 
-    Returns the values, which are a copy if any changed, the codes that are known now, and notes.
+    Returns the values, which are changed in place if they are writeable, the codes now known, and notes.
     """
     named = [value for value in form.missing_values or [] if not isinstance(value, str)]
     codes: list[Code] = list(form.codes)
     counts: dict[float, int] = {}
+    columns: dict[str | None, int | slice] = {None: slice(None)}
+    columns.update(zip(sensors, range(len(sensors)), strict=True))
 
     def blank(value: float, feature: str, sensor: str | None) -> None:
         nonlocal values
-        if feature in features and (sensor is None or sensor in sensors):
-            cells = np.s_[
-                :, slice(None) if sensor is None else sensors.index(sensor), features.index(feature)
-            ]
+        if feature in features and sensor in columns:
+            cells = np.s_[:, columns[sensor], features.index(feature)]
             if (hits := values[cells] == np.float32(value)).any():
-                values = values if counts else values.copy()
+                values = values if values.flags.writeable else values.copy()
                 values[cells][hits] = np.nan
                 counts[value] = counts.get(value, 0) + int(hits.sum())
 
@@ -50,7 +50,7 @@ def _find(values: np.ndarray, sensors: Sequence[str]) -> list[tuple[float, str |
     """A code at either end of all readings, or else those at the ends of single sensors' readings."""
     ends = np.stack([np.fmin.reduce(values), np.fmax.reduce(values)])
     for value in (np.fmin.reduce(ends[0]), np.fmax.reduce(ends[1])):
-        if _is_round(value) and _stands_apart(value, values, ends, least=1 if abs(value) > 900 else 2):
+        if _may_be_code(value) and _stands_apart(value, values, ends, least=1 if abs(value) > 900 else 2):
             return [(float(str(value)), None)]
     return [
         (float(str(ends[side, sensor])), sensors[sensor])
@@ -59,22 +59,24 @@ def _find(values: np.ndarray, sensors: Sequence[str]) -> list[tuple[float, str |
     ]
 
 
-def _is_round(value: np.floating) -> bool:
-    return value in TELLING or bool(value < 0 and value % 100 == 0) or value in (-1, -9)
+def _may_be_code(value: np.floating) -> bool:
+    if value < 0 and (value < -900 or value % 100 == 0 or value in (-1, -9)):
+        return True
+    return value in TELLING or bool(value > 1e19)
 
 
 def _stands_apart(value: np.floating, values: np.ndarray, ends: np.ndarray, least: int) -> bool:
     """Whether a value recurs far outside the range of the rest, or alone below a floor of zero."""
     sample = values[:: max(values.size // 10**6, 1)]
     rest = np.concatenate([sample.ravel(), ends.ravel()])
-    rest = np.unique(rest[~np.isnan(rest) & (rest != value) & ~(np.isin(rest, TELLING) & (rest * value < 0))])
-    if len(rest) < 5 or (values == value).sum() < (least if value in TELLING else 3):
-        return False
+    rest = np.unique(
+        rest[~np.isnan(rest) & (rest != value) & ~(np.isin(rest, TELLING) & (rest * np.sign(value) < 0))]
+    )
     inner = rest[~np.isin(rest, TELLING)] if value < 0 else rest  # -9999 may stand beside -999
-    if len(inner) < 5:
+    if len(inner) < (2 if value < -900 and value in TELLING else 5) or inner[0] < value < inner[-1]:
+        return False
+    if (values == value).sum() < (least if value in TELLING else 3):
         return False
     gap = min(abs(value - inner[0]), abs(value - inner[-1]))
-    if inner[0] < value < inner[-1]:
-        return False
     below_floor = value < 0 <= inner[0] and gap > 2 * (inner[:10][-1] - inner[0])
     return bool(below_floor or gap > (inner[-1] - inner[0]) * (2 if abs(value) > 900 else 3))

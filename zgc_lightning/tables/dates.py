@@ -8,7 +8,7 @@ import pandas as pd
 from zgc_lightning.errors import ZgcError
 from zgc_lightning.tables.format import TableFormat, Unclear
 
-THREE_NUMBERS = r"^(\d{1,2})[./-] ?(\d{1,2})[./-] ?(\d{4}|\d{2})(?!\d),?(.*)$"
+THREE_NUMBERS = r"^(\d{1,2})[./ -] ?(\d{1,2})[./ -] ?(\d{4}|\d{2})(?![\d:]),?(.*)$"
 
 
 def to_iso(text: pd.Series, form: TableFormat) -> tuple[pd.Series, TableFormat]:
@@ -21,7 +21,7 @@ def to_iso(text: pd.Series, form: TableFormat) -> tuple[pd.Series, TableFormat]:
         form = replace(form, year_first=_is_year_first(first, second, third, text[numeric].iloc[0], form))
         if form.year_first:
             return text.mask(numeric, _iso(first, second, third) + rest), form
-    form = replace(form, day_first=_is_day_first(first, second, text, form))
+    form = replace(form, day_first=_is_day_first(first, second, third, text, form))
     day, month = (first, second) if form.day_first else (second, first)
     return text.mask(numeric, _iso(third, month, day) + rest), form
 
@@ -31,7 +31,9 @@ def _iso(year: pd.Series, month: pd.Series, day: pd.Series) -> pd.Series:
     return year + "-" + month.str.zfill(2) + "-" + day.str.zfill(2)
 
 
-def _is_day_first(first: pd.Series, second: pd.Series, text: pd.Series, form: TableFormat) -> bool | None:
+def _is_day_first(
+    first: pd.Series, second: pd.Series, year: pd.Series, text: pd.Series, form: TableFormat
+) -> bool | None:
     first_is_day, second_is_day = (bool((part.astype(int) > 12).any()) for part in (first, second))
     if first_is_day != second_is_day:
         return first_is_day
@@ -39,11 +41,13 @@ def _is_day_first(first: pd.Series, second: pd.Series, text: pd.Series, form: Ta
         raise ZgcError(
             "Some dates have the day first and others the month. Write all alike, as in 2024-03-31."
         )
-    if form.day_first is None and (unclear := first.astype(int) != second.astype(int)).any():
-        raise Unclear(
-            f"In {text[unclear.idxmax()]!r}, either number may be the day. Set --data.day_first to true or false."
-        )
-    return form.day_first
+    if form.day_first is not None or not (unclear := first.astype(int) != second.astype(int)).any():
+        return form.day_first
+    if year.nunique() > 1 and len(year) > 12 and (first.nunique() == 1) != (second.nunique() == 1):
+        return first.nunique() == 1  # one day of each month, rather than twelve days of each January
+    raise Unclear(
+        f"In {text[unclear.idxmax()]!r}, either number may be the day. Set --data.day_first to true or false."
+    )
 
 
 def _is_year_first(

@@ -10,12 +10,14 @@ import pandas as pd
 
 from zgc_lightning.errors import ZgcError, some
 from zgc_lightning.tables.format import TableFormat
+from zgc_lightning.tables.headers import is_value
+from zgc_lightning.tables.ids import places
 from zgc_lightning.tables.layouts import without_row_numbers
 from zgc_lightning.tables.numbers import to_numbers
-from zgc_lightning.tables.rows import NUMBER, without_remarks
+from zgc_lightning.tables.rows import without_remarks
 from zgc_lightning.tables.sources import read_tables
 from zgc_lightning.tables.table import Table, as_text, is_empty
-from zgc_lightning.tables.time_columns import LIKE_A_DATE, split_times
+from zgc_lightning.tables.time_columns import split_times
 from zgc_lightning.tables.times import parse_times
 
 _ENDINGS = "", "_id", "_node", "_address", "_account", "_sensor", "_station"
@@ -40,11 +42,11 @@ class EdgeList(NamedTuple):
 
     def numbered(self, ids: Sequence[str], skip_unknown: bool = False) -> tuple[np.ndarray, np.ndarray]:
         """The edge index of the rows whose ends are among some ids, and which rows those are."""
-        known, index, unknown = pd.Index(ids), np.empty((2, len(self.sources)), np.int64), []
-        for places, cells in zip(index, (self.sources, self.targets), strict=True):
+        index, unknown = np.empty((2, len(self.sources)), np.int64), []
+        for ends, cells in zip(index, (self.sources, self.targets), strict=True):
             codes, names = pd.factorize(cells)
-            found = known.get_indexer(as_text(names))
-            places[:] = found[codes]
+            found = places(names, ids)
+            ends[:] = found[codes]
             unknown += as_text(names)[found < 0].tolist()
         rows = (index >= 0).all(0)
         if unknown and not (skip_unknown and rows.any()):
@@ -81,8 +83,8 @@ def split_edges(table: Table, form: TableFormat, ids: Sequence[str] = ()) -> Edg
 
 
 def spelt(ids: pd.Index | pd.Series) -> pd.Index:
-    """Ids as text in which hexadecimal addresses have no letter case."""
-    names = as_text(ids)
+    """Ids as text with one form of each character, in which hexadecimal addresses have no letter case."""
+    names = as_text(ids).str.normalize("NFKC")
     return names.where(~names.str.match("0[xX]"), names.str.lower())
 
 
@@ -111,7 +113,7 @@ def _lacks_header(table: Table, ids: Sequence[str]) -> bool:
         return False
     if ids and first.isin(ids).sum() >= 2:
         return True
-    return bool(first.str.fullmatch(NUMBER).any() or any(map(LIKE_A_DATE.match, first)))
+    return any(map(is_value, first))
 
 
 def _numbered_columns(table: Table) -> Table:

@@ -9,7 +9,7 @@ import pandas as pd
 from zgc_lightning import limits
 from zgc_lightning.errors import ZgcError, some
 from zgc_lightning.tables import zones
-from zgc_lightning.tables.edges import spelt, split_edges
+from zgc_lightning.tables.edges import EdgeList, spelt, split_edges
 from zgc_lightning.tables.format import TableFormat
 from zgc_lightning.tables.grid import frequency_of, regular_grid
 from zgc_lightning.tables.numbers import to_numbers
@@ -46,20 +46,9 @@ def read_events(
             raise ZgcError(
                 f"{table.name} has no times. Add a column `time`, or give readings beside a fixed graph."
             )
-        dated = isinstance(edges.times, pd.DatetimeIndex) and form.timezone
-        times.append(
-            zones.localise(
-                edges.times, form.timezone, np.zeros(len(edges.times)), np.zeros((len(edges.times), 1))
-            )
-            if dated
-            else edges.times
-        )
-        weight = edges.rest.find("weight")
-        present.append(
-            to_numbers(edges.rest.select([weight]), edges.form)[0][:, 0] != 0
-            if weight
-            else np.ones(len(edges.times), bool)
-        )
+        dated = isinstance(edges.times, pd.DatetimeIndex)
+        times.append(zones.localise(edges.times, form.timezone) if dated else edges.times)
+        present.append(_are_edges(edges))
         sides[0].append(edges.sources)
         sides[1].append(edges.targets)
     ends, labels = _numbered(pd.concat(sides[0] + sides[1], ignore_index=True), nodes)
@@ -70,6 +59,12 @@ def read_events(
     return Events(steps[kept], ends[:, kept], grid, labels)
 
 
+def _are_edges(edges: EdgeList) -> np.ndarray:
+    if (weight := edges.rest.find("weight")) is None:
+        return np.ones(len(edges.sources), bool)
+    return to_numbers(edges.rest.select([weight]), edges.form)[0][:, 0] != 0
+
+
 def _numbered(cells: pd.Series, nodes: Iterable[Any] | None) -> tuple[np.ndarray, pd.Index]:
     codes, met = pd.factorize(cells, sort=cells.dtype != object)
     labels = met[~spelt(met).duplicated()] if nodes is None else pd.Index(list(nodes)).unique()
@@ -78,9 +73,8 @@ def _numbered(cells: pd.Series, nodes: Iterable[Any] | None) -> tuple[np.ndarray
         raise ZgcError(
             f"The edges join {some(met, 3)}, and none of the nodes {some(labels, 3)}. Write the ids alike."
         )
-    return places[codes].reshape(2, -1), pd.Index(np.asarray(labels)) if isinstance(
-        labels, pd.CategoricalIndex
-    ) else labels
+    labels = pd.Index(np.asarray(labels)) if isinstance(labels, pd.CategoricalIndex) else labels
+    return places[codes].reshape(2, -1), labels
 
 
 def _steps(times: pd.Index, every: Any) -> tuple[pd.Index, np.ndarray]:
@@ -104,12 +98,9 @@ def _steps(times: pd.Index, every: Any) -> tuple[pd.Index, np.ndarray]:
         grid = pd.RangeIndex(times.min(), times.max() + 1, int(every))
     else:
         step = frequency_of(every)
-        limits.require_at_most(
-            (times.max() - times.min()) // (times[0] + step + step - (times[0] + step)),
-            limits.STEPS,
-            "steps",
-            "Raise --every.",
-        )
+        later = times[0] + step
+        count = (times.max() - times.min()) // (later + step - later)
+        limits.require_at_most(count, limits.STEPS, "steps", "Raise --every.")
         anchored = not isinstance(step, pd.offsets.Tick | pd.offsets.Day)
         start = step.rollback(times.min().normalize()) if anchored else times.min().normalize()
         grid = pd.date_range(start, times.max(), freq=step, unit="us")

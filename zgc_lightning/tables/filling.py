@@ -1,101 +1,113 @@
 """A user's own table, with values in its gaps."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from zgc_lightning.data.series import GraphSeries
 from zgc_lightning.errors import ZgcError
+from zgc_lightning.tables.format import TableFormat
+from zgc_lightning.tables.grid import steps_of
+from zgc_lightning.tables.ids import places
+from zgc_lightning.tables.layouts import named_sensors
 from zgc_lightning.tables.numbers import to_numbers
-from zgc_lightning.tables.parts import part_of, tidy
+from zgc_lightning.tables.parts import Part, Wanted, part_of, tidy
 from zgc_lightning.tables.series import SeriesReader
-from zgc_lightning.tables.table import Table, as_text
+from zgc_lightning.tables.table import Table
+
+
+class _Filled(NamedTuple):
+    frame: pd.DataFrame
+    time: str | None  # the column of times
+    keys: list[str] | None  # those of a long table's sensors
+    columns: list[str]  # those of values
+    nodes: np.ndarray  # of each row if the table is long, and else of each of those columns
+    rows: np.ndarray  # each row's step
 
 
 def with_values(readings: Any, reader: SeriesReader, series: GraphSeries, values: np.ndarray) -> pd.DataFrame:
-    """The rows and columns of the readings, with `values` where `series` has gaps, and with the rows that were absent."""
+    """The rows and columns of the readings and those rows that were absent, with `values` in the gaps."""
     if isinstance(readings, GraphSeries):
         raise ZgcError("impute takes a table or files, and returns a table.")
-    frames, rows, nodes = [], [], []
-    for table in reader.tables(readings, "readings"):
-        frame, time, keys, columns, own_rows, own_nodes = _filled(table, reader, readings, series, values)
-        frames, rows, nodes = [*frames, frame], [*rows, own_rows], [*nodes, own_nodes]
-    frame = pd.concat(frames, ignore_index=True)
-    row, node = np.concatenate(rows), np.concatenate(nodes)
-
-    present = np.zeros((len(series), len(series.node_ids) if keys is not None else 1), bool)
-    present[row, node] = True
-    within = np.maximum.accumulate(present) & np.maximum.accumulate(present[::-1])[::-1]
-    if time is not None and len((absent := np.nonzero(within & ~present))[0]):
-        added = pd.DataFrame(
-            values[absent] if keys is not None else values[absent[0], :, 0],
-            columns=columns if keys is not None else series.node_ids,
-        )
-        firsts = pd.Series(np.arange(len(node)), node).groupby(level=0).first()
-        about = frame[keys or []].iloc[firsts[absent[1]]].reset_index(drop=True)
-        frame = pd.concat(
-            [frame, pd.concat([about, added.assign(**{time: series.index[absent[0]]})], axis=1)],
-            ignore_index=True,
-        )
-        row, node = np.append(row, absent[0]), np.append(node, absent[1])
-        by_time = (np.diff(rows[0]) >= 0).all()
-        frame = frame.iloc[np.lexsort((node, row) if by_time else (row, node))].reset_index(drop=True)
+    form, wanted = reader.format_found(series), reader.wanted(readings)
+    parts = [_filled(table, form, wanted, series, values) for table in reader.tables(readings, "readings")]
+    frame = pd.concat([part.frame for part in parts], ignore_index=True)
+    if parts[0].time is not None:
+        frame = _with_absent_rows(frame, parts, series, values)
     return _like(readings, frame) if isinstance(readings, pd.DataFrame) else frame
 
 
 def _filled(
-    table: Table, reader: SeriesReader, readings: Any, series: GraphSeries, values: np.ndarray
-) -> tuple[pd.DataFrame, str | None, list[str] | None, list[str], np.ndarray, np.ndarray]:
-    """One table, its time column, its sensor columns if it is long, its value columns, and each row's step and node."""
-    table, cells, used, form = tidy(table, reader.format_of("table"))
-    part, ids = part_of(table, cells, used, form, reader.wanted(readings)), pd.Index(series.node_ids)
-    dated = (
-        part.times is not None
-        and type(part.times) is not pd.RangeIndex
-        and isinstance(part.times, pd.DatetimeIndex) == (series.times is not None)
-    )
-    rows = (
-        series.index.get_indexer(part.times, method="nearest")[part.rows] if dated else np.arange(len(table))
-    )
-    nodes = (
-        np.zeros(len(rows), int)
-        if part.sensors is None
-        else ids.get_indexer(as_text(part.sensors))[part.codes]
-    )
-    columns = [name for name in part.sources if part.sensors is not None or name in ids]
-    where = (rows[:, None], ids.get_indexer(columns), 0) if part.sensors is None else (rows, nodes)
-    gaps, frame = np.isnan(series.values[where]), table.cells.reset_index(drop=True)
-    numbers = np.where(gaps, values[where], to_numbers(table.select(columns), part.form)[0])
+    table: Table, form: TableFormat, wanted: Wanted, series: GraphSeries, values: np.ndarray
+) -> _Filled:
+    table, cells, used, form = tidy(table, form)
+    part, frame = part_of(table, cells, used, form, wanted), table.cells.reset_index(drop=True)
+    rows = _steps(part, series)
+    where: tuple[Any, ...]
+    if part.sensors is None:
+        known = places(pd.Index(part.sources), series.node_ids)
+        keys, columns, nodes = None, np.array(part.sources)[known >= 0].tolist(), known[known >= 0]
+        where = rows[:, None], nodes, 0
+    else:
+        keys, columns = named_sensors(table, part.form), list(part.sources)
+        nodes = places(part.sensors, series.node_ids)[part.codes]
+        where = rows, nodes
+    numbers, gaps = to_numbers(table.select(columns), part.form)[0].copy(), np.isnan(series.values[where])
+    numbers[gaps] = _widened(values[where][gaps])
     for name, column, changed in zip(columns, numbers.T, gaps.any(0), strict=True):
         if changed or table.separator:
             frame[name] = column.astype(np.float32) if frame[name].dtype == np.float32 else column
-    complete = len(rows) == len(series) * (1 if part.sensors is None else len(ids))
-    if (
-        dated
-        and used
-        and (table.separator or not complete)
-        and (len(used) > 1 or frame[used[0]].dtype != series.index.dtype)
-    ):
+    complete = len(rows) == len(series) * (1 if keys is None else len(series.node_ids))
+    if used and (table.separator or not complete) and frame[used].dtypes.tolist() != [series.index.dtype]:
         frame = frame.drop(columns=used[1:]).assign(**{used[0]: series.index[rows]})
-    keys = (
-        None
-        if part.sensors is None
-        else [column for column in map(table.find, str(part.form.sensor_column).split("+")) if column]
-    )
-    return frame, used[0] if dated and used else None, keys, columns, rows, nodes
+    return _Filled(frame, used[0] if used else None, keys, columns, nodes, rows)
+
+
+def _steps(part: Part, series: GraphSeries) -> np.ndarray:
+    if part.times is None or isinstance(part.times, pd.DatetimeIndex) != (series.times is not None):
+        return np.arange(len(part.rows))
+    return steps_of(part.times, series.index)[part.rows]
+
+
+def _with_absent_rows(
+    frame: pd.DataFrame, parts: list[_Filled], series: GraphSeries, values: np.ndarray
+) -> pd.DataFrame:
+    """Those between each sensor's first row and its last, in the order that the table has."""
+    first, rows = parts[0], np.concatenate([part.rows for part in parts])
+    nodes = np.zeros_like(rows) if first.keys is None else np.concatenate([part.nodes for part in parts])
+    present = np.zeros((len(series), nodes.max() + 1), bool)
+    present[rows, nodes] = True
+    within = np.maximum.accumulate(present) & np.maximum.accumulate(present[::-1])[::-1]
+    steps, sensors = np.nonzero(within & ~present)
+    if not len(steps):
+        return frame
+    cells = values[steps][:, first.nodes, 0] if first.keys is None else values[steps, sensors]
+    added = pd.DataFrame(_widened(cells), columns=first.columns)
+    added = added.astype({name: "float32" for name in first.columns if frame[name].dtype == np.float32})
+    added[first.time] = series.index[steps]
+    known, starts = np.unique(nodes, return_index=True)
+    about = frame[first.keys or []].iloc[starts[known.searchsorted(sensors)]].reset_index(drop=True)
+    frame = pd.concat([frame, about.join(added)], ignore_index=True)
+    rows, nodes = np.append(rows, steps), np.append(nodes, sensors)
+    order = np.lexsort((nodes, rows) if (np.diff(first.rows) >= 0).all() else (rows, nodes))
+    return frame.iloc[order].reset_index(drop=True)
+
+
+def _widened(values: np.ndarray) -> np.ndarray:
+    """As float64, with no more digits than float32 has."""
+    return values.astype(np.float32).astype(str).astype(float)
 
 
 def _like(given: pd.DataFrame, frame: pd.DataFrame) -> pd.DataFrame:
     """With the index and the column labels of the DataFrame that was given."""
     levels = frame.shape[1] - given.shape[1]
-    if levels < 0 or frame.columns[levels:].tolist() != list(map(str, given.columns)):
+    names = given.columns.get_level_values(-1)
+    if levels < 0 or frame.columns[levels:].tolist() != list(map(str, names)):
         return frame
     body = frame.iloc[:, levels:].set_axis(given.columns, axis=1)
     if len(frame) == len(given):
         return body.set_axis(given.index)
-    return (
-        body.set_axis(frame.set_index(frame.columns[:levels].tolist()).index.set_names(given.index.names))
-        if levels
-        else body
-    )
+    if not levels:
+        return body
+    return body.set_axis(frame.set_index(frame.columns[:levels].tolist()).index.set_names(given.index.names))

@@ -1,20 +1,23 @@
 """Graph files of any kind: edge lists, dated edge lists, matrices or coordinates."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from zgc_lightning.data.graphs import Graph
+from zgc_lightning.data.series import extend
 from zgc_lightning.errors import ZgcError, some
 from zgc_lightning.tables.edges import SOURCES, TARGETS, edge_values, split_edges
 from zgc_lightning.tables.format import TableFormat
-from zgc_lightning.tables.layouts import SENSOR_NAMES
+from zgc_lightning.tables.ids import naming_column, places
 from zgc_lightning.tables.numbers import to_numbers
 from zgc_lightning.tables.rows import without_remarks
-from zgc_lightning.tables.table import Table, as_text, plain
+from zgc_lightning.tables.table import Table, plain
 from zgc_lightning.tables.zones import like
 
 GraphValues = Literal["weight", "distance"]
@@ -53,7 +56,7 @@ class _Edges(NamedTuple):
 
 
 class _Places(NamedTuple):
-    ids: pd.Index
+    ids: pd.Series
     points: np.ndarray
     geographic: bool
 
@@ -89,13 +92,19 @@ class GraphReader:
         if parts[0].times is None:
             return self._graph(ends, values, parts[0].kind), forms[0]
         times = [like(part.times, self.times, "graph", part.ends) for part in parts]
-        codes, dates = pd.factorize(times[0].append(times[1:]), sort=True)
-        in_force = dates.searchsorted(self.times, side="right") - 1
-        groups = pd.Series(codes).groupby(codes).indices
-        graphs = {
-            i: self._graph(ends[:, groups[i]], values[groups[i]], parts[0].kind) for i in set(in_force) - {-1}
-        }
-        return [graphs.get(i) for i in in_force], forms[0]
+        steps = self._steps(times[0].append(times[1:]))
+        graphs: list[Graph | None] = [None] * len(self.times)
+        for step, rows in pd.Series(steps).groupby(steps).indices.items():
+            if 0 <= step < len(graphs):
+                graphs[step] = self._graph(ends[:, rows], values[rows], parts[0].kind)
+        return list(accumulate(graphs, lambda earlier, own: own or earlier)), forms[0]
+
+    def _steps(self, dates: pd.Index) -> np.ndarray:
+        """A step has the edges dated since the step before. Of earlier ones, the first has the latest."""
+        steps, before = self.times.searchsorted(dates), extend(self.times[:1], 0, 1)[0]
+        early = dates[steps == 0]
+        stale = (dates <= before) & (dates < early.max()) if len(early) else False
+        return np.where(stale, -1, steps)
 
     def _graph(self, ends: np.ndarray, values: np.ndarray, kind: GraphValues) -> Graph:
         if kind == "distance":
@@ -106,15 +115,15 @@ class GraphReader:
         cells = table = cells.without_empty_rows()
         if cells.separator is not None:
             first = cells.cells.iloc[0]
-            if not set(first) >= set(self.ids):  # there may be no header
+            if not self._has_all(first):  # there may be no header
                 if cells.cells.shape == (len(self.ids),) * 2 and first.str.fullmatch(r"[\d.,eE+-]*").all():
                     return self._unlabelled_matrix(cells)
                 if first.duplicated().any():
                     return self._edges(cells)
             table = cells.with_header()
         if (
-            set(self.ids) <= set(table.columns)
-            and len(table) >= len(self.ids)
+            len(table) >= len(self.ids)
+            and self._has_all(table.cells.columns)
             and not table.find("from", "source")
         ):
             return self._matrix(table)
@@ -123,15 +132,18 @@ class GraphReader:
         axes = axes if geographic else [table.find("x", "easting"), table.find("y", "northing")]
         if None not in axes and not (table.find(*SOURCES) and table.find(*TARGETS)):
             table = table if table.separator is None else without_remarks(table)
-            column = table.find(self.form.sensor_column, *SENSOR_NAMES, "name") or table.columns[0]
+            column = naming_column(table, self.ids, self.form.sensor_column)
             points, form = to_numbers(table.select(filter(None, axes)), self.form)
-            return _Places(as_text(table[column]), points, geographic), form
+            return _Places(table[column], points, geographic), form
         return self._edges(cells)
+
+    def _has_all(self, names: pd.Index | pd.Series) -> bool:
+        return len(names) >= len(self.ids) and len(set(places(names, self.ids)) - {-1}) == len(self.ids)
 
     def _edges(self, table: Table) -> tuple[_Edges, TableFormat]:
         edges = split_edges(table, self.form, self.ids)
         rest, form = edges.rest, edges.form
-        named = {one: column for one, names in VALUE_NAMES.items() if (column := rest.find(*names))}
+        named = {one: column for one, names in VALUE_NAMES.items() if (column := _value_column(rest, names))}
         if len(rest.columns) > 1 and plain(str(edges.sources.name)) not in map(plain, SOURCES) and not named:
             raise ZgcError(
                 f"{table.name} is no graph of these {len(self.ids)} sensors. Give the columns from, to and "
@@ -144,27 +156,34 @@ class GraphReader:
         if rest.columns:
             if kind is None or (kind not in named and len(rest.columns) > 1):
                 raise ZgcError(
-                    f"{table.name} does not say what its values are. Name a column weight or distance. Or: {ASK}"
+                    f"{table.name} does not say what its values are. Name a column weight or distance. "
+                    f"Or: {ASK}"
                 )
             values, form = edge_values(rest.select([named.get(kind, rest.columns[0])]), form)
         kind = kind if kind and rest.columns else "weight"
         return _Edges(ends, values[rows], kind, None if edges.times is None else edges.times[rows]), form
 
     def _from_places(self, parts: Sequence[_Places]) -> Graph:
-        places = pd.concat(pd.DataFrame(part.points).assign(id=part.ids) for part in parts).drop_duplicates()
-        points = places[[0, 1]].to_numpy()[self._rows(pd.Index(places["id"]), "The table of coordinates")]
+        rows = pd.concat(
+            pd.DataFrame(part.points).assign(id=part.ids.array) for part in parts
+        ).drop_duplicates()
+        points = rows[[0, 1]].to_numpy()[self._rows(rows["id"], "The table of coordinates")]
+        if np.isnan(points).any():
+            lacking = np.array(self.ids)[np.isnan(points).any(1)]
+            raise ZgcError(f"The coordinates of {some(lacking)} are empty. Fill them in.")
         return Graph.from_coordinates(points, self.meaning.neighbours, parts[0].geographic)
 
     def _matrix(self, table: Table) -> tuple[_Edges, TableFormat]:
-        others = table.without(self.ids)
-        labels = next(
-            (name for name in others.columns if as_text(table[name]).isin(self.ids).sum() > 1), None
-        )
-        follows_header = labels is None and len(table) == len(table.columns)
-        listed = pd.Index(table.columns) if follows_header else as_text(table[labels or table.columns[0]])
-        return self._from_matrix(
-            table.with_cells(table.cells.iloc[self._rows(listed, table.name)]).select(self.ids)
-        )
+        """Its rows are named by a column or by a DataFrame's index, or else follow the header."""
+        header, index = table.cells.columns, table.cells.index
+        columns = header[self._rows(header, table.name)]
+        labels = [table[name] for name in header.difference(columns, sort=False)[:8]]
+        labels += [index] * (table.separator is None and not isinstance(index, pd.RangeIndex))
+        listed = next((one for one in labels if (places(one, self.ids) >= 0).sum() > 1), None)
+        if listed is None:
+            listed = header if len(table) == len(header) else table[header[0]]
+        cells = table.cells[columns].iloc[self._rows(listed, table.name)]
+        return self._from_matrix(table.with_cells(cells))
 
     def _unlabelled_matrix(self, table: Table) -> tuple[_Edges, TableFormat]:
         if not self.ordered:
@@ -183,12 +202,18 @@ class GraphReader:
                 raise ZgcError(f"{table.name} may hold weights or distances. {ASK}")
         return _Edges(np.stack(matrix.nonzero()), links, kind or "weight"), replace(form, missing_values=None)
 
-    def _rows(self, listed: pd.Index, name: str) -> np.ndarray:
-        if listed.has_duplicates:
-            raise ZgcError(f"{name} has several rows for {some(listed[listed.duplicated()])}. Keep one.")
-        rows = listed.get_indexer(self.ids)
-        if (rows < 0).any():
-            raise ZgcError(
-                f"{name} has no row for {some(np.array(self.ids)[rows < 0])}. Add one for each sensor."
-            )
-        return rows
+    def _rows(self, listed: pd.Index | pd.Series, name: str) -> np.ndarray:
+        """Where each sensor is in a list of ids."""
+        nodes, ids = places(listed, self.ids), np.array(self.ids)
+        counts = np.bincount(nodes[nodes >= 0], minlength=len(ids))
+        if (counts > 1).any():
+            raise ZgcError(f"{name} has several rows for {some(ids[counts > 1])}. Keep one.")
+        if not counts.all():
+            raise ZgcError(f"{name} has no row for {some(ids[counts == 0])}. Add one for each sensor.")
+        return np.argsort(nodes)[-len(ids) :]
+
+
+def _value_column(table: Table, names: Sequence[str]) -> str | None:
+    """One with one of some names, perhaps with a unit as in `distance_km` or `Length (m)`."""
+    with_unit = re.compile(rf"(?i)({'|'.join(names)})[\s_(\[]")
+    return table.find(*names) or next(filter(with_unit.match, table.columns), None)

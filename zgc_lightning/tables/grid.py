@@ -31,7 +31,7 @@ def usual_step(times: pd.DatetimeIndex) -> pd.DateOffset:
         raise ZgcError("The readings have only one time. Give a longer span.")
     wall = times.tz_localize(None)
     step, days = _mode(times[1:] - times[:-1]), _mode(wall[1:] - wall[:-1]) / DAY
-    months = np.diff(wall.year * 12 + wall.month) if days >= 28 else np.zeros(1)
+    months = np.diff(wall.year * 12 + wall.month) if days >= 28 else np.zeros(1, int)
     if months.all() and days % 7 + (abs(np.diff(wall.asi8)) % (7 * DAY.value // 1000)).any():
         return to_offset(f"{np.bincount(months).argmax()}{'ME' if wall.is_month_end.all() else 'MS'}")
     if days == 1 and len(times) > 10 and (wall.day_of_week < 5).all():
@@ -58,7 +58,9 @@ def regular_grid(times: pd.Index, frequency: str | None, typical: pd.Index) -> t
         near = times.tz_localize(None).to_period("M").to_timestamp().tz_localize(times.tz).as_unit("us")
     else:
         step = step if frequency else _round_step(own or _length(times[0], step), step)
-        near = _snapped(times, _length(times[0], step))
+        near = _snapped(times, length := _length(times[0], step))
+        if length >= DAY and len(set(near.time)) > 1 and typical.normalize().is_unique:
+            near = times.normalize()  # one reading a day, at no fixed hour
     if (placed := _place(near, step)) is None:
         gap = np.diff(times.asi8).argmax()
         raise ZgcError(
@@ -71,6 +73,16 @@ def regular_grid(times: pd.Index, frequency: str | None, typical: pd.Index) -> t
             f"{near[0]}. Round them, or set --data.frequency."
         )
     return placed
+
+
+def steps_of(times: pd.Index, grid: pd.Index) -> np.ndarray:
+    """The rows that `regular_grid` gave some of its times."""
+    if not isinstance(grid, pd.DatetimeIndex):
+        return grid.get_indexer(times)
+    length = _length(grid[0], grid.freq)
+    by_day = length >= DAY and grid.is_normalized and pd.DatetimeIndex(times).normalize().is_unique
+    slack = 0 * DAY if by_day else JITTER * min(length, DAY)
+    return (grid.searchsorted(times + slack, side="right") - 1).clip(0)
 
 
 def _mode(gaps: pd.TimedeltaIndex) -> pd.Timedelta:
@@ -92,7 +104,11 @@ def _place(times: pd.DatetimeIndex, step: pd.DateOffset) -> tuple[pd.DatetimeInd
 
 def _round_step(typical: pd.Timedelta, otherwise: pd.DateOffset) -> pd.DateOffset:
     if typical > (1 - JITTER) * DAY:
-        return otherwise if otherwise.name == "B" else pd.offsets.Day(round(typical / DAY))
+        return (
+            otherwise
+            if isinstance(otherwise, pd.offsets.BusinessDay)
+            else pd.offsets.Day(round(typical / DAY))
+        )
     near = [step for step in ROUND_STEPS.split() if abs(typical / pd.Timedelta(step) - 1) < JITTER]
     return to_offset(near[0]) if near else otherwise
 

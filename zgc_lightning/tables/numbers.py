@@ -1,5 +1,6 @@
 """Cells as numbers, with a decimal point or a decimal comma."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -13,13 +14,15 @@ from zgc_lightning.tables.format import TableFormat, Unclear
 from zgc_lightning.tables.table import Table
 
 MISSING = ["", "-", "--", "---", "\N{EN DASH}", "\N{EM DASH}", ".", "?", "na", "n/a", "n.a.", "#n/a", "#nv"]
-MISSING += ["nan", "<na>", "null", "\\n", "none", "missing", "#div/0!", "#value!"]
+MISSING += ["nan", "<na>", "null", "\\n", "none", "missing", "#div/0!", "#value!", "#ref!", "#num!", "#name?"]
+MISSING += ["-nan", "nat", "..", "...", ":", "no data"]
 NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 LIKE_A_NUMBER = (
-    r"^[+\x{2212}(-]?[$\x{20ac}\x{a3}]? ?[.,]?\d[\d.,'\x{2019}\x{a0}\x{202f} ]*([eE][+-]?\d+)?[%\x{20ac})]?$"
+    r"^[+\x{2212}(-]?[$\x{20ac}\x{a3}]? ?[.,]?\d[\d.,'\x{2019}\x{a0}\x{202f} ]*([eE][+-]?\d+)?[%\x{20ac})-]?$"
+    r"|^[<>]? ?[+-]?(\d+[.,]\d+ ?|\d+ )[^\d\s]{1,4}\d?$"  # with a unit or a flag, and so to be refused
 )
 GROUPED = {",": r"^[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$", ".": r"^[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?$"}
-SAMPLE = 200
+SAMPLE_ROWS, SAMPLE_CELLS = 200, 20_000
 
 
 def to_numbers(
@@ -29,42 +32,46 @@ def to_numbers(
     written = _untyped(table.cells)
     with np.errstate(over="ignore"):
         if not written.any():
-            values = (
-                table.cells.to_numpy(dtype, na_value=np.nan)
-                if _masked(table)
-                else table.cells.to_numpy(dtype)
-            )
+            values = _typed(table.cells, dtype)
         else:
             text = table.with_cells(table.cells.loc[:, written])
             parsed, form = _parse(_flat(text.cells, form), text, form)
             values = np.empty(table.cells.shape, dtype)
             values[:, written] = parsed.reshape(text.cells.shape[::-1]).T
-            values[:, ~written] = table.cells.loc[:, ~written].to_numpy(dtype, na_value=np.nan)
+            values[:, ~written] = _typed(table.cells.loc[:, ~written], dtype)
     if np.isinf(values).any():
         where = _where(table, np.isinf(values).T.argmax())
         raise ZgcError(f"{where} is infinite or too large. Leave the cell empty.")
     return values, form
 
 
-def text_columns(table: Table, form: TableFormat) -> dict[str, float]:
-    """The columns that hold words, each with the share of its filled cells that are numbers all the same."""
+def text_columns(table: Table, form: TableFormat) -> dict[str, bool]:
+    """The columns that hold words, each with whether words are at least half of its distinct cells."""
     written = _untyped(table.cells)
     if not written.any() or not len(table):
         return {}
     cells = table.cells.loc[:, written]
-    rows = np.unique(np.random.default_rng(0).integers(len(cells), size=SAMPLE))
-    filled, numeric = _counts(cells if len(cells) <= SAMPLE else cells.iloc[rows], form)
+    size = max(SAMPLE_ROWS, SAMPLE_CELLS // cells.shape[1])
+    rows = np.unique(np.random.default_rng(0).integers(len(cells), size=size))
+    sample = cells if len(cells) <= size else cells.iloc[rows]
+    filled, numeric = _counts(sample, form)
     if (rare := filled < 10).any():
         filled[rare], numeric[rare] = _counts(cells.loc[:, rare], form)
-    return {cells.columns[i]: numeric[i] / filled[i] for i in np.flatnonzero(numeric < filled)}
+    found = {}
+    for i in np.flatnonzero(numeric < filled):
+        distinct = (cells if rare[i] else sample).iloc[:, [i]].drop_duplicates()
+        all_cells, numbers = _counts(distinct, form) if numeric[i] else (filled[i], numeric[i])
+        found[cells.columns[i]] = bool(2 * numbers <= all_cells)
+    return found
 
 
 def _untyped(cells: pd.DataFrame) -> np.ndarray:
     return np.array([dtype.kind not in "biuf" for dtype in cells.dtypes.tolist()], bool)
 
 
-def _masked(table: Table) -> bool:
-    return not all(isinstance(dtype, np.dtype) for dtype in set(table.cells.dtypes.tolist()))
+def _typed(cells: pd.DataFrame, dtype: DTypeLike) -> np.ndarray:
+    masked = not all(isinstance(one, np.dtype) for one in set(cells.dtypes.tolist()))
+    return cells.to_numpy(dtype, na_value=np.nan) if masked else cells.to_numpy(dtype)
 
 
 def _counts(cells: pd.DataFrame, form: TableFormat) -> tuple[np.ndarray, np.ndarray]:
@@ -86,16 +93,14 @@ def _flat(cells: pd.DataFrame, form: TableFormat) -> pa.ChunkedArray:
 def _parse(text: pa.ChunkedArray, table: Table, form: TableFormat) -> tuple[np.ndarray, TableFormat]:
     known = form.decimal if form.separator in (None, table.separator) else None
     usual = known or (None if table.separator in (";", "\t", "|") else ".")
-    if usual == "." or _shows_decimal(text[:5000], "."):
-        try:
+    shown = _shows_decimal(text[:5000], ".")
+    if shown or (usual == "." and (known or not _looks_grouped(text))):
+        with suppress(pa.ArrowInvalid):
             values = compute.cast(text, pa.float64()).to_numpy()
-            shown = "." if _shows_decimal(text[:5000], ".") else known
-            return values, replace(form, decimal=shown, separator=table.separator)
-        except pa.ArrowInvalid:
-            pass
+            return values, replace(form, decimal="." if shown else known, separator=table.separator)
     text = compute.replace_substring_regex(text, r"(\d)['\x{2019}\x{a0}\x{202f} ](\d{3})", r"\1\2")
     text = compute.replace_substring_regex(text, r" ?[$\x{20ac}\x{a3}%] ?", "")
-    text = compute.replace_substring_regex(text, r"^\x{2212}(.*)|^\((.*)\)$", r"-\1\2")
+    text = compute.replace_substring_regex(text, r"^\x{2212}(.*)|^\((.*)\)$|^([\d.,]+)-$", r"-\1\2\3")
     decimal = _decimal_mark(text, table, known)
     thousands = "." if decimal == "," else ","
     text = compute.if_else(
@@ -126,13 +131,19 @@ def _shows_decimal(text: pa.ChunkedArray, mark: str) -> bool:
     return _any(compute.and_not(_marked(text, mark), compute.match_substring_regex(text, GROUPED[mark])))
 
 
+def _looks_grouped(text: pa.ChunkedArray) -> bool:
+    """Whether 1.320 stands beside 913. With a decimal point, they would be 1.32 or 913.000."""
+    signs = r"^[1-9]\d{0,2}\.\d\d0$", r"^[1-9]\d\d$"
+    return all(_any(compute.match_substring_regex(text[:5000], sign)) for sign in signs)
+
+
 def _decimal_mark(text: pa.ChunkedArray, table: Table, known: str | None) -> str | None:
     for mark, other in (".,", ",."):
         if _shows_decimal(text, mark) or _any(
             compute.match_substring_regex(text, rf"[{other}]\d{{3}}[{other}]")
         ):
             return mark
-    marks = ".," if table.separator in (";", "\t", "|") else ","
+    marks = ".," if table.separator in (";", "\t", "|") or _looks_grouped(text) else ","
     if known is None and (unclear := compute.index(_marked(text, marks), True).as_py()) >= 0:
         raise Unclear(
             f"{_where(table, unclear)} may have a decimal mark or a thousands separator. "

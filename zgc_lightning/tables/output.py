@@ -25,14 +25,18 @@ def require_known(path: Path | None) -> None:
         suffix, packing = _suffixes(path)
         if suffix not in SEPARATORS and (packing or suffix not in {*PARQUET, ".json", ".jsonl", ".xlsx"}):
             raise ZgcError(
-                f"zgc cannot write {path.name}. End the name in .csv, .tsv, .csv.gz, .parquet, .json, .jsonl or .xlsx."
+                f"zgc cannot write {path.name}. End the name in .csv, .tsv, .csv.gz, .parquet, .json, .jsonl "
+                "or .xlsx."
             )
 
 
 def forecast_table(
     times: pd.Index, sensors: pd.Index, targets: list[str], values: dict[str, np.ndarray]
 ) -> pd.DataFrame:
-    """A row for each cell of some `(steps, sensors, targets)` arrays, or of stacks of such with their times in a row."""
+    """A row for each cell of some `(steps, sensors, targets)` arrays.
+
+    They may be stacks of such, with the times of one after those of another.
+    """
     shape = next(iter(values.values())).shape
     step, node, target = np.indices((len(times), *shape[-2:]), np.int32).reshape(3, -1)
     columns = {"time": times.take(step), "sensor": sensors.take(node)}

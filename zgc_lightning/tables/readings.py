@@ -1,8 +1,8 @@
 """Any number of wide or long tables, as one array on a regular grid."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,8 @@ from zgc_lightning.tables import zones
 from zgc_lightning.tables.codes import without_codes
 from zgc_lightning.tables.format import TableFormat, Unclear
 from zgc_lightning.tables.grid import frequency_of, regular_grid
+from zgc_lightning.tables.ids import require_one_spelling
+from zgc_lightning.tables.joining import join, packed
 from zgc_lightning.tables.parts import Part, Wanted, read_part
 from zgc_lightning.tables.table import Table, as_text, plain
 from zgc_lightning.tables.times import parse_times
@@ -33,9 +35,9 @@ class Readings(NamedTuple):
 
 
 def to_readings(tables: Iterable[Table], form: TableFormat, wanted: Wanted | None = None) -> Readings:
-    """Join some tables, with rows in any order. A wide one keeps its order of sensors; a long one's are sorted."""
+    """Join tables whose rows are in any order. A long one's sensors are sorted, and a wide one's are not."""
     wanted = wanted or Wanted()
-    parts = _agreed(list(_read(tables, form, wanted)))
+    parts = _agreed(_read(tables, form, wanted))
     notes = list(dict.fromkeys(note for part in parts for note in part.notes))
     form, long, skipped = _common_format(parts), parts[0].sensors is not None, parts[0].skipped
     times = _times(parts, form)
@@ -50,52 +52,38 @@ def to_readings(tables: Iterable[Table], form: TableFormat, wanted: Wanted | Non
     sensors = _as_typed(ids, parts, names)
 
     rows = [places[distinct.get_indexer(own)] for own in times]
-    values = _join(parts, rows, [ids.get_indexer(own) for own in names], grid, ids)
+    values = join(parts, rows, [ids.get_indexer(own) for own in names], grid, ids)
     if features and not wanted.features and wanted.categories is None:
         values, features = _without_constants(values, features, notes)
     values, codes, blanked = without_codes(values, ids.tolist(), features or ["value"], form)
-    _require_one_spelling(ids, values)
+    require_one_spelling(ids, values)
     return Readings(values, grid, sensors, features, replace(form, codes=codes), notes + blanked, skipped)
 
 
-def _read(tables: Iterable[Table], form: TableFormat, wanted: Wanted) -> Iterator[Part]:
+def _read(tables: Iterable[Table], form: TableFormat, wanted: Wanted) -> list[Part]:
     """Each table in its own format. One that is unclear takes the format on which the others agree."""
-    unclear: list[tuple[Table, Unclear]] = []
-    clear: list[Part] = []
-    name = "The list of readings"
+    found: list[Part | tuple[Table, Unclear]] = []
+    name, keys = "The list of readings", None
     for table in tables:
-        name = table.name
-        if (
-            clear
-            and (column := clear[0].form.sensor_column)
-            and table.separator is None
-            and table.find(column)
-        ):
-            form = replace(form, sensor_column=column)  # which saves finding it in each piece of a long file
+        name, own = table.name, form
+        if keys and table.separator is None and all(map(table.find, keys.split("+"))):
+            own = replace(form, sensor_column=keys)  # one piece of a long file may not show them
         try:
-            clear += [part for part in [_packed(read_part(table, form, wanted))] if len(part.rows)]
+            if len((part := read_part(table, own, wanted)).rows):
+                found.append(packed(part))
+                keys = keys or part.form.sensor_column
         except Unclear as error:
-            unclear.append((table, error))
-    yield from clear
-    for table, error in unclear:
-        if not clear:
-            raise error
-        found = _common_format(clear)
-        yield _packed(read_part(table, replace(found, sensor_column=form.sensor_column), wanted))
-    if not clear:
-        raise ZgcError(f"{name} has no rows of readings.")
-
-
-def _packed(part: Part) -> Part:
-    """With row numbers that take little room, since all parts are held until they are joined."""
-    if part.codes is None:
-        return part
-    rows, codes = (one.astype(np.min_scalar_type(one.max())) for one in (part.rows, part.codes))
-    return replace(part, rows=rows, codes=codes)
+            found.append((table, error))
+    if not (clear := [one for one in found if isinstance(one, Part)]):
+        raise next(
+            (one[1] for one in found if isinstance(one, tuple)), ZgcError(f"{name} has no rows of readings.")
+        )
+    agreed = replace(_common_format(clear), sensor_column=form.sensor_column)
+    return [one if isinstance(one, Part) else packed(read_part(one[0], agreed, wanted)) for one in found]
 
 
 def _common_format(parts: list[Part]) -> TableFormat:
-    agreed = {}
+    agreed: dict[str, Any] = {}
     for name in SETTLED:
         shown = {getattr(part.form, name) for part in parts} - {None}
         agreed[name] = shown.pop() if len(shown) == 1 else None
@@ -128,7 +116,7 @@ def _times(parts: list[Part], form: TableFormat) -> list[pd.Index]:
         borders = np.cumsum([0, *(len(part.rows) for part in parts)])
         start = parse_times(pd.Series([form.start], name="date"), form)[0]
         if isinstance(start, pd.DatetimeIndex):
-            first = zones.localise(start, form.timezone, np.zeros(1), np.zeros((1, 1)))[0]
+            first = zones.localise(start, form.timezone)[0]
             times = pd.date_range(first, periods=borders[-1], freq=frequency_of(form.frequency), unit="us")
             return [times[borders[i] : borders[i + 1]] for i in range(len(parts))]
     found = [part.times for part in parts if part.times is not None]
@@ -146,11 +134,14 @@ def _typical(parts: list[Part], times: list[pd.Index]) -> pd.Index:
     first, own = parts[0], times[:20]
     if first.sensors is not None and first.codes is not None:
         sensor = first.sensors[np.bincount(first.codes).argmax()]
-        own = [
-            one[part.rows[part.codes == part.sensors.get_indexer([sensor])[0]]]  # type: ignore[union-attr]
-            for part, one in zip(parts, own, strict=False)
-        ]
+        own = [one[_rows_of(part, sensor)] for part, one in zip(parts, own, strict=False)]
     return own[0].append(own[1:]).unique().sort_values()
+
+
+def _rows_of(part: Part, sensor: object) -> np.ndarray:
+    if part.sensors is None or part.codes is None:
+        return part.rows
+    return part.rows[part.codes == part.sensors.get_indexer([sensor])[0]]
 
 
 def _as_typed(ids: pd.Index, parts: list[Part], names: list[pd.Index]) -> pd.Index:
@@ -163,58 +154,14 @@ def _as_typed(ids: pd.Index, parts: list[Part], names: list[pd.Index]) -> pd.Ind
     return pd.Index([typed.get(name, name) for name in ids.tolist()]) if typed else ids
 
 
-def _join(
-    parts: list[Part], rows: list[np.ndarray], columns: list[np.ndarray], grid: pd.Index, ids: pd.Index
-) -> np.ndarray:
-    """Put every value into its cell. Equal repeats collapse. The parts are let go of one by one."""
-    first = parts[0]
-    if len(parts) == 1 and first.codes is None and np.array_equal(rows[0][first.rows], np.arange(len(grid))):
-        return first.values[..., None]
-    features = [] if first.codes is None else list(map(plain, first.columns))
-    values = np.full((len(grid), len(ids), len(features) or 1), np.nan, np.float32)
-    flat, width = values.reshape(-1), values.shape[1] * values.shape[2]
-    while parts:
-        part, own_rows, own_columns = parts.pop(0), rows.pop(0), columns.pop(0)
-        across = np.array([features.index(plain(name)) for name in part.columns]) if features else own_columns
-        chunk = max(2**22 // len(across), 1)
-        for start in range(0, len(part.rows), chunk):
-            span = slice(start, start + chunk)
-            corner = own_rows[part.rows[span]] * width
-            if part.codes is not None:
-                corner += own_columns[part.codes[span]] * len(features)
-            known = ~np.isnan(part.values[span])
-            places, new = (corner[:, None] + across)[known], part.values[span][known]
-            old = flat[places]
-            flat[places] = new
-            other = np.where(np.isnan(old) | (old == new), flat[places], old)
-            if len(lost := np.flatnonzero(other != new)):
-                step, sensor, _ = np.unravel_index(places[lost[0]], values.shape)
-                raise ZgcError(
-                    f"Sensor {ids[sensor]!r} has both {new[lost[0]]:g} and {other[lost[0]]:g} at {grid[step]}. "
-                    "Keep one row. If the clocks went back then, set --data.timezone. If a column tells the "
-                    "rows apart, name it with --data.sensor_column, or say `file` for a file to a sensor."
-                )
-    return values
-
-
 def _without_constants(
     values: np.ndarray, features: list[str], notes: list[str]
 ) -> tuple[np.ndarray, list[str]]:
     """A column in which no sensor's number ever changes describes the sensors."""
-    varies = (
-        (np.fmax.reduce(values) > np.fmin.reduce(values)).any(0) if len(features) > 1 else np.ones(1, bool)
-    )
+    if len(features) == 1:
+        return values, features
+    varies = (np.fmax.reduce(values) > np.fmin.reduce(values)).any(0)
     if varies.all() or not varies.any():
         return values, features
     notes.append(f"the columns {some(np.array(features)[~varies], 20)} (constant for each sensor)")
     return values[..., varies], np.array(features)[varies].tolist()
-
-
-def _require_one_spelling(sensors: pd.Index, values: np.ndarray) -> None:
-    """Ids that look alike, and never read at the same time, are probably one sensor."""
-    alike = sensors.astype("str").str.normalize("NFKC").str.casefold().str.rstrip(".")
-    for name in alike[alike.duplicated()].unique():
-        if (~np.isnan(values[:, alike == name]).all(2)).sum(1).max() < 2:
-            raise ZgcError(
-                f"The sensors {some(sensors[alike == name])} look like one. Write its id one way, or rename them."
-            )

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from zgc_lightning.data.covariates import Covariate
+from zgc_lightning.data.covariates import Covariate, Encoding
 from zgc_lightning.data.graphs import NO_EDGES, Graph
 from zgc_lightning.data.schema import Schema
 from zgc_lightning.data.series import GraphSeries, extend
@@ -14,14 +14,10 @@ from zgc_lightning.errors import ZgcError, some, warn
 from zgc_lightning.tables.format import TableFormat
 from zgc_lightning.tables.graphs import GraphFormat
 from zgc_lightning.tables.grid import frequency_of, usual_step
+from zgc_lightning.tables.ids import places
 from zgc_lightning.tables.series import KINDS, SeriesReader
 
-SAID = (
-    "time_column",
-    "sensor_column",
-    "encoding",
-    "missing_values",
-)  # what holds for later files as it was said
+SAID = "time_column", "sensor_column", "encoding", "missing_values"  # these hold for later files too
 
 
 @dataclass(frozen=True)
@@ -49,36 +45,29 @@ class RecentReader:
         said = {name: known.get("table", {}).get(name) for name in SAID}
         own = {name: value for name, value in self.form.items() if value is not None}
         strict = bool(own.keys() & {"time_column", "sensor_column"})
-        form = TableFormat(
-            **said | {"timezone": schema.timezone, "frequency": schema.frequency, "strict": strict} | own
-        )
+        fitted: dict[str, Any] = {
+            "timezone": schema.timezone,
+            "frequency": schema.frequency,
+            "strict": strict,
+        }
+        form, meaning = TableFormat(**said | fitted | own), GraphFormat(**known.get("graph", {}))
         skipped = [one.name for one in schema.covariates]
-        return SeriesReader(
-            form,
-            GraphFormat(**known.get("graph", {})),
-            known,
-            self.features,
-            True,
-            skipped,
-            schema.frequency is None,
-        )
+        return SeriesReader(form, meaning, known, self.features, True, skipped, schema.frequency is None)
 
     def read(self, readings: Any, graph: Any = None, **covariates: Any) -> GraphSeries:
         """Tables, or a series, with the fit's features, zone and covariates. The nodes are still its own."""
         schema, reader = self.schema, self.reader
         if isinstance(readings, GraphSeries):
             series = readings.in_zone(schema.timezone)
-            if len(self.features) == len(series.feature_names) == 1 and "value" in (
-                *self.features,
-                *series.feature_names,
-            ):
+            names = self.features + series.feature_names
+            if len(names) == 2 and "value" in names:
                 series = series.but(feature_names=self.features)
         else:
-            series = self._with_target(reader.read(readings))
+            series = self._with_target(self._with_ids_of_the_fit(reader.read(readings)))
         if missing := [name for name in self.features if name not in series.feature_names]:
             raise ZgcError(
-                f"The model needs {some(missing)}, and the readings have {some(series.feature_names)}. Give a long "
-                "table with a column for each."
+                f"The model needs {some(missing)}, and the readings have {some(series.feature_names)}. Give "
+                "a long table with a column for each."
             )
         if schema.zero_is_missing:
             series = series.but(values=np.where(series.values == 0, np.float32(np.nan), series.values))
@@ -92,7 +81,7 @@ class RecentReader:
         return series
 
     def up_to_last_reading(self, series: GraphSeries) -> GraphSeries:
-        """Without the rows at the end whose targets are empty. With `with_edges`, the last must have edges."""
+        """Without the rows at the end whose targets are empty. The last may need to have edges."""
         targets, steps = self.schema.target_values(series), len(series)
         while steps and np.isnan(targets[steps - 1]).all():
             steps -= 1
@@ -112,21 +101,27 @@ class RecentReader:
             values = covariate.values[:, nodes] if covariate.values.shape[1] > 1 else covariate.values
             if np.isnan(values[max(len(series) - self.schema.window, 0) : len(series)]).all():
                 warn(
-                    f"The covariate {name!r} has no values for the last steps of the readings. Give those too."
+                    f"The covariate {name!r} has no values at the last steps of the readings. Give those too."
                 )
             ahead = np.full((horizon, values.shape[1]), np.nan)
             ahead[: max(len(values) - len(series), 0)] = values[len(series) : len(series) + horizon]
             if covariate.kind == "future" and (gaps := np.isnan(ahead)).any():
                 times = extend(series.index, horizon)[len(series) :][gaps.any(1)]
-                where = (
-                    f" for {some(np.array(series.node_ids)[nodes][gaps.any(0)])}"
-                    if values.shape[1] > 1
-                    else ""
-                )
+                lacking = np.array(series.node_ids)[nodes][gaps.any(0)] if values.shape[1] > 1 else []
                 raise ZgcError(
-                    f"The future covariate {name!r} is missing{where} at {len(times)} of the {horizon} steps ahead, from "
-                    f"{times[0]} to {times[-1]}. Add those rows to the readings or to --future_covariates."
+                    f"The future covariate {name!r} is missing{f' for {some(lacking)}' * bool(len(lacking))} "
+                    f"at {len(times)} of the {horizon} steps ahead, from {times[0]} to {times[-1]}. Add "
+                    "those rows to the readings or to --future_covariates."
                 )
+
+    def _with_ids_of_the_fit(self, series: GraphSeries) -> GraphSeries:
+        """A sensor is the same under another spelling of its id, as when pandas has read 007 as 7."""
+        known = self.schema.node_ids
+        if series.node_ids == known:
+            return series
+        found = places(series.labels, known).tolist()
+        ids = [name if i < 0 else known[i] for name, i in zip(series.node_ids, found, strict=True)]
+        return series.but(node_ids=ids) if len(set(ids)) == len(ids) else series
 
     def _with_target(self, series: GraphSeries) -> GraphSeries:
         """A graph-level target comes as one more sensor."""
@@ -144,20 +139,14 @@ class RecentReader:
             )
         if schema.frequency is None:
             return
-        if series.times is None or (
-            series.times.freq != frequency_of(schema.frequency)
-            and not series.times.equals(
-                pd.date_range(series.times[0], periods=len(series), freq=schema.frequency)
-            )
-        ):
+        times, step = series.times, frequency_of(schema.frequency)
+        if times is None or not times.equals(pd.date_range(times[0], periods=len(times), freq=step)):
             raise ZgcError(f"The readings need times in steps of {schema.frequency}, as in the fit.")
         filled = np.flatnonzero(~np.isnan(series.values[-200:]).all((1, 2)))
-        if (
-            len(filled) > 2 and np.diff(filled).min() > 1
-        ):  # coarser readings would pass as fine ones with gaps
-            step = usual_step(series.times[-200:][filled]).freqstr
+        if len(filled) > 2 and np.diff(filled).min() > 1:  # coarser readings would pass as ones with gaps
+            own = usual_step(times[-200:][filled]).freqstr
             raise ZgcError(
-                f"The readings come every {step}, but the model was fitted on steps of {schema.frequency}."
+                f"The readings come every {own}, but the model was fitted on steps of {schema.frequency}."
             )
 
     def _require_graph(self, series: GraphSeries, given: bool) -> None:
@@ -165,7 +154,7 @@ class RecentReader:
         if schema.changing_graph:
             if series.snapshots is None and self.with_edges:
                 raise ZgcError(
-                    "The model's graph changes. Give its recent edges with --graph, as time, from, to, weight."
+                    "The model's graph changes. Give its recent edges with --graph: time, from, to, weight."
                 )
         elif given and (series.snapshots is not None or set(series.node_ids) == set(schema.node_ids)):
             graph, own = series.with_nodes(schema.node_ids).graph or Graph.from_edges([]), schema.graph
@@ -174,7 +163,7 @@ class RecentReader:
                 and np.allclose(graph.edge_weight, own.edge_weight, 1e-3)
             ):
                 raise ZgcError(
-                    "The graph is not the one of the fit, which the checkpoint holds. Leave it out, or fit again."
+                    "The graph is not the one of the fit, which the model holds. Leave it out, or fit again."
                 )
 
     def _covariates(self, series: GraphSeries, readings: Any, given: dict[str, Any]) -> dict[str, Covariate]:
@@ -184,31 +173,29 @@ class RecentReader:
             encodings = self.schema.encodings(kind)
             if given.get(kind) is not None and not encodings:
                 raise ZgcError(
-                    f"The model was fitted without {kind} covariates. Leave them out, or fit again with them."
+                    f"The model was fitted without {kind} covariates. Leave them out, or fit again."
                 )
             sources = [reader.covariates(series, kind, given.get(kind), readings)] if encodings else []
             if isinstance(readings, GraphSeries):
                 sources.append(readings.covariates)
             elif present := [one.name for one in encodings if one.name in series.skipped]:
                 sources.append(reader.covariates(series, kind, present, readings))
-            for encoding in encodings:
-                parts = [
-                    own
-                    for source in sources
-                    for name, own in source.items()
-                    if name.casefold() == encoding.name.casefold()
-                ]
-                if kind == "static":
-                    parts.append(
-                        encoding.static().at_nodes(
-                            pd.Index(self.schema.node_ids).get_indexer(series.node_ids)
-                        )
-                    )
-                if not parts:
-                    ahead = extend(series.index, self.schema.horizon)
-                    raise ZgcError(
-                        f"The model needs the {kind} covariate {encoding.name!r}, up to {ahead[-1 if kind == 'future' else len(series) - 1]}. "
-                        f"Give it as a column of the readings, or with --{kind}_covariates."
-                    )
-                found[encoding.name] = replace(encoding.merged(parts), kind=kind)
+            found |= {one.name: self._merged(one, sources, series) for one in encodings}
         return found
+
+    def _merged(
+        self, encoding: Encoding, sources: list[dict[str, Covariate]], series: GraphSeries
+    ) -> Covariate:
+        wanted, kind = encoding.name.casefold(), encoding.kind
+        parts = [own for source in sources for name, own in source.items() if name.casefold() == wanted]
+        if kind == "static":
+            parts.append(
+                encoding.static().at_nodes(pd.Index(self.schema.node_ids).get_indexer(series.node_ids))
+            )
+        if not parts:
+            last = extend(series.index, self.schema.horizon * (kind == "future"))[-1]
+            raise ZgcError(
+                f"The model needs the {kind} covariate {encoding.name!r}, up to {last}. Give it as a column "
+                f"of the readings, or with --{kind}_covariates."
+            )
+        return replace(encoding.merged(parts), kind=kind)

@@ -47,25 +47,11 @@ class SeriesReader:
     def read(
         self, readings: Any, graph: Any = None, zero_is_missing: bool = False, **given: Any
     ) -> GraphSeries:
-        """`given` has the `past`, `future` and `static` covariates: tables, or names of the readings' columns."""
+        """`given` has the `past`, `future` and `static` covariates: tables, or the readings' columns."""
         series, ordered = readings, True
         if not isinstance(readings, GraphSeries):
             columns = [name for kind in KINDS for name in covariates.columns_and_tables(given.get(kind))[0]]
-            found = to_readings(
-                self.tables(readings, "readings"), self.format_of("table"), self.wanted(readings, columns)
-            )
-            names = found.features or (
-                self.features if self.features and len(self.features) == 1 and self.known else None
-            )
-            series, ordered = (
-                GraphSeries(found.values, found.times, found.sensors, names, zero_is_missing=zero_is_missing),
-                not found.features,
-            )
-            series.notes, series.skipped, series.file_format = (
-                found.notes,
-                found.skipped,
-                {"table": found.form.to_plain()},
-            )
+            series, ordered = self._series(readings, columns, zero_is_missing)
         for kind in KINDS:
             if more := self.covariates(series, kind, given.get(kind), readings):
                 if repeated := more.keys() & series.covariates.keys():
@@ -78,7 +64,7 @@ class SeriesReader:
         names, sources = covariates.columns_and_tables(given)
         found: dict[str, Covariate] = {}
         if names:
-            form = TableFormat(**series.file_format["table"] | {"start": self.form.start})
+            form = self.format_found(series)
             found = covariates.dated(
                 self.tables(readings, "readings"), kind, series, form, self.wanted(readings), names
             )[0]
@@ -126,13 +112,35 @@ class SeriesReader:
     def format_of(self, role: str) -> TableFormat:
         """The user's word, and where she has none, what the same kind of file showed before."""
         earlier = self.known.get(role, {})
-        learned = {name: earlier.get(name) for name in SETTLED if getattr(self.form, name) is None}
+        learned: dict[str, Any] = {
+            name: earlier.get(name) for name in SETTLED if getattr(self.form, name) is None
+        }
         if "decimal" in learned:
             learned["separator"] = earlier.get("separator")
         form = replace(self.form, **learned)
         if role == "table":
             return replace(form, codes=tuple(earlier.get("codes", ())))
         return replace(form, frequency=None, start=None, strict=False)
+
+    def format_found(self, series: GraphSeries) -> TableFormat:
+        """That in which the readings of a series were read."""
+        return replace(TableFormat(**series.file_format["table"]), start=self.form.start)
+
+    def _series(self, readings: Any, skipped: list[str], zero_is_missing: bool) -> tuple[GraphSeries, bool]:
+        """And whether the table is wide. Such a table holds the one feature that a model reads."""
+        tables = self.tables(readings, "readings")
+        found = to_readings(tables, self.format_of("table"), self.wanted(readings, skipped))
+        implied = self.features if (self.recent or self.known) and len(self.features or []) == 1 else None
+        series = GraphSeries(
+            found.values,
+            found.times,
+            found.sensors,
+            found.features or implied,
+            zero_is_missing=zero_is_missing,
+        )
+        series.notes, series.skipped = found.notes, found.skipped
+        series.file_format = {"table": found.form.to_plain()}
+        return series, not found.features
 
 
 def _alike(tables: Iterator[Table]) -> list[list[Table]]:

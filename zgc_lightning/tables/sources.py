@@ -1,25 +1,26 @@
 """Files of any format, and DataFrames, as tables."""
 
 import csv
-import io
-import re
+import lzma
+import zipfile
 from collections.abc import Iterator
-from dataclasses import replace
-from datetime import timedelta
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
+from urllib.parse import unquote
 
 import pandas as pd
 import pyarrow as pa
 
 from zgc_lightning import limits
-from zgc_lightning.errors import ZgcError, some
-from zgc_lightning.tables.paths import PARQUET, WORKBOOKS, expand
-from zgc_lightning.tables.table import Table, from_frame
+from zgc_lightning.errors import ZgcError
+from zgc_lightning.tables.ids import SENSOR_NAMES
+from zgc_lightning.tables.paths import ARROW, PARQUET, RECORDS, WORKBOOKS, expand
+from zgc_lightning.tables.table import Table, from_frame, plain
 from zgc_lightning.tables.text import read_cells
+from zgc_lightning.tables.workbooks import read_workbook
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-PARQUET_ROWS = 2**22  # at a time, since a long table is several times the size of its values
+PARQUET_ROWS = 2**21  # at a time, since a long table is several times the size of its values
 
 
 def read_tables(source: Any, name: str, encoding: str | None = None) -> Iterator[Table]:
@@ -35,7 +36,8 @@ def read_tables(source: Any, name: str, encoding: str | None = None) -> Iterator
             yield one
         elif isinstance(one, str | Path):
             for path in expand(one):
-                yield from _read_file(path, encoding)
+                for table in _read_file(path, encoding):
+                    yield _with_partitions(table, path, Path(one))
         else:
             yield from_frame(one, name)
 
@@ -46,75 +48,89 @@ def is_frame(source: Any) -> bool:
 
 
 def _read_file(path: Path, encoding: str | None) -> Iterator[Table]:
-    size = path.stat().st_size
-    limits.require_at_most(size, limits.FILE_BYTES, f"bytes in {path}", "Split it into several files.")
+    suffix, name = path.suffix.lower(), str(path)
+    _require_small(path.stat().st_size, name)
     try:
-        if path.suffix.lower() in PARQUET:
+        if suffix in PARQUET:
             yield from _read_parquet(path)
-        elif path.suffix.lower() in WORKBOOKS:
-            yield from _read_workbook(path)
+        elif suffix in ARROW:
+            yield from_frame(pd.read_feather(path), name)
+        elif suffix in WORKBOOKS:
+            yield from read_workbook(path)
+        elif suffix in RECORDS:
+            yield _read_records(path)
+        elif suffix == ".zip":
+            yield from _read_archive(path, encoding)
         else:
-            yield read_cells(_decode(path, encoding), str(path))
-    except (pa.ArrowException, csv.Error) as error:
+            with lzma.open(path) if suffix == ".xz" else _opened(path) as stream:
+                yield _read_text(stream, name, encoding)
+    except (pa.ArrowException, csv.Error, zipfile.BadZipFile, lzma.LZMAError, EOFError, OSError) as error:
+        if getattr(error, "errno", None):
+            raise
         raise ZgcError(f"{path} cannot be read as a table: {str(error)[:200]}. Export it again.") from None
 
 
-def _decode(path: Path, encoding: str | None) -> str:
+def _opened(path: Path) -> BinaryIO:
+    return pa.input_stream(path) if path.suffix.lower() in (".gz", ".bz2", ".zst") else path.open("rb")
+
+
+def _require_small(size: int, name: str) -> None:
+    limits.require_at_most(size, limits.FILE_BYTES, f"bytes in {name}", "Split it into several files.")
+
+
+def _read_text(stream: Any, name: str, encoding: str | None) -> Table:
     from charset_normalizer import from_bytes
 
-    with pa.input_stream(path) as stream:
-        content = stream.read()
+    content = bytearray()
+    while chunk := stream.read(2**24):
+        content += chunk
+        _require_small(len(content), name)
     allowed = [encoding] if encoding else ENCODINGS
-    match = from_bytes(content, cp_isolation=allowed, threshold=10, enable_fallback=False).best()
+    found = from_bytes(content, cp_isolation=allowed, threshold=10, enable_fallback=False)
+    match = min(found, key=lambda one: "utf_8" not in one.could_be_from_charset, default=None)
     if match is None or "\0" in (text := str(match)):
         raise ZgcError(
-            f"{path} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. Unpack it if it is an "
+            f"{name} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. Unpack it if it is an "
             "archive, or name its encoding with --data.encoding."
         )
-    return text
+    return read_cells(text, name)
+
+
+def _read_archive(path: Path, encoding: str | None) -> Iterator[Table]:
+    """Its CSV files, or else all of its text."""
+    with zipfile.ZipFile(path) as archive:
+        names = sorted(name for name in archive.namelist() if not Path(name).name.startswith("."))
+        kinds = ({".csv", ".tsv"}, {".txt", ".dat"})
+        members = [[name for name in names if Path(name).suffix.lower() in kind] for kind in kinds]
+        if not any(members):
+            raise ZgcError(f"{path} holds no CSV or text file. Unpack it, and name the files in it.")
+        for member in members[0] or members[1]:
+            with archive.open(member) as stream:
+                yield _read_text(stream, f"{path}/{member}", encoding)
+
+
+def _read_records(path: Path) -> Table:
+    lines = path.suffix.lower() == ".jsonl"
+    try:
+        frame = pd.read_json(path, orient="records", lines=lines, dtype=False)
+    except ValueError as error:
+        raise ZgcError(f"{path} is no list of JSON records: {str(error)[:200]}. Save it as CSV.") from None
+    return from_frame(frame, str(path))
 
 
 def _read_parquet(path: Path) -> Iterator[Table]:
     from pyarrow import parquet
 
-    with parquet.ParquetFile(path, pre_buffer=False) as file:
-        whole = file.metadata.num_rows <= PARQUET_ROWS
+    metadata, usual = parquet.read_metadata(path), set(map(plain, SENSOR_NAMES))
+    ids = [name for name in metadata.schema.names[:20] if plain(name) in usual]
+    with parquet.ParquetFile(path, metadata=metadata, pre_buffer=False, read_dictionary=ids) as file:
+        whole = metadata.num_rows <= PARQUET_ROWS
         for rows in [file.read()] if whole else file.iter_batches(PARQUET_ROWS):
             yield from_frame(rows.to_pandas(date_as_object=False), str(path))
 
 
-def _read_workbook(path: Path) -> Iterator[Table]:
-    """The largest sheet, and those with the same header."""
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        book = CalamineWorkbook.from_path(path)
-        sheets = {
-            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python()
-            for name in book.sheet_names
-        }
-    except CalamineError as error:
-        raise ZgcError(f"{path} cannot be read as a workbook: {error}. Save it again, or as CSV.") from None
-    tables = {}
-    for sheet, rows in sheets.items():
-        text = io.StringIO()
-        csv.writer(text).writerows(map(_written, row) for row in rows)
-        if rows:
-            tables[sheet] = read_cells(
-                text.getvalue(), f"{path}:{sheet}" if sheets.keys() - {sheet} else str(path), ","
-            )
-    if not tables:
-        raise ZgcError(f"{path} is empty.")
-    header = max(tables.values(), key=lambda table: table.cells.size).cells.iloc[0].tolist()
-    others = [sheet for sheet, table in tables.items() if table.cells.iloc[0].tolist() != header]
-    notes = (f"the sheets {some(others)} (another header than the largest has)",) * bool(others)
-    yield from (replace(one, notes=one.notes + notes) for sheet, one in tables.items() if sheet not in others)
-
-
-def _written(cell: Any) -> str:
-    """A workbook's cell as text that has only one reading."""
-    if isinstance(cell, float):
-        return re.sub(r"(\.\d{3})$", r"\g<1>0", repr(cell).removesuffix(".0"))
-    if isinstance(cell, timedelta):
-        return "{}:{:02}".format(*divmod(round(cell.total_seconds() / 60), 60))
-    return str(pd.Timestamp(cell).round("100ms") if hasattr(cell, "date") else cell)
+def _with_partitions(table: Table, path: Path, named: Path) -> Table:
+    """With the columns that a partitioned data set keeps in the names of its folders."""
+    folders = [part.partition("=") for part in path.parts[:-1] if "=" in part and part not in named.parts]
+    columns = {key: unquote(value) for key, _, value in folders if not table.find(key)}
+    return table.with_cells(table.cells.assign(**columns)) if columns and not table.separator else table

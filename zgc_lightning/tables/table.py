@@ -1,6 +1,7 @@
 """A table of cells, and how its columns are found."""
 
 import re
+import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
@@ -86,7 +87,7 @@ class Table:
         """Drop the rows in which no cell is filled."""
         if self.cells.empty or not is_empty(self.cells.iloc[:, 0]).any():
             return self
-        return self.with_cells(self.cells[~(self.cells.isna() | (self.cells == "")).all(axis=1)])
+        return self.with_cells(self.cells[~(self.cells.isna() | self.cells.isin([""])).all(axis=1)])
 
     @cached_property
     def _names(self) -> tuple[str, ...]:
@@ -101,18 +102,35 @@ def from_frame(frame: Any, name: str) -> Table:
         frame = frame.to_frame("value" if frame.name is None else frame.name)
     if not isinstance(frame, pd.DataFrame):
         raise ZgcError(f"{name} must be a DataFrame or a path, not {type(frame).__name__}.")
-    if frame.columns.nlevels > 1:
-        raise ZgcError(f"{name} has several levels of columns. Stack the sensors into a column first.")
+    frame = _one_level(frame, name)
     labels = {str(label): label for label in frame.columns.tolist() if not isinstance(label, str)}
+    if repeated := [level for level in frame.index.names if level is not None and level in frame.columns]:
+        frame = frame.reset_index(repeated, drop=True)
     if any(frame.index.names) or frame.index.dtype.kind not in "iu":
         dated = isinstance(frame.index, pd.DatetimeIndex | pd.PeriodIndex) and frame.index.name is None
-        frame = (frame.rename_axis("time") if dated else frame).reset_index(allow_duplicates=True)
+        dated = dated and "time" not in frame.columns
+        frame = _with_index_in_front(frame.rename_axis("time") if dated else frame)
     return Table(frame, name, labels=labels).named(map(str, frame.columns.tolist()))
+
+
+def _one_level(frame: pd.DataFrame, name: str) -> pd.DataFrame:
+    """Without the levels of the columns that have one label, as `pivot` and `unstack` leave them."""
+    while frame.columns.nlevels > 1:
+        single = [i for i in range(frame.columns.nlevels) if len(frame.columns.unique(i)) == 1]
+        if not single:
+            raise ZgcError(f"{name} has several levels of columns. Stack the sensors into a column first.")
+        frame = frame.droplevel(single[0], axis=1)
+    return frame
+
+
+def _with_index_in_front(frame: pd.DataFrame) -> pd.DataFrame:
+    with warnings.catch_warnings(action="ignore", category=pd.errors.PerformanceWarning):
+        return frame.reset_index(allow_duplicates=True)
 
 
 def is_empty(cells: pd.Series) -> pd.Series:
     """Which cells hold nothing."""
-    return cells.isna() if cells.dtype.kind in "biufmM" else cells.isna() | (cells == "")
+    return cells.isna() if cells.dtype.kind in "biufmM" else cells.isna() | cells.isin([""])
 
 
 def as_text(cells: pd.Series | pd.Index) -> pd.Index:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import Counter
 
 import pyarrow as pa
@@ -9,26 +10,24 @@ from pyarrow import compute
 from pyarrow import csv as arrow_csv
 
 from zgc_lightning.errors import ZgcError, some
+from zgc_lightning.tables.headers import Row, header_of, header_row
 from zgc_lightning.tables.table import Table
 
 SEPARATORS = "\t;|, "
 HEAD_LINES, HEAD_CHARACTERS = 200, 2**22
 
-type Rows = list[tuple[int, list[str]]]  # each with the number of its last line
-
 
 def read_cells(text: str, name: str, separators: str = SEPARATORS) -> Table:
     """The trimmed cells from the header on. The header is the first row, and empty columns are dropped."""
-    lines = io.StringIO(text[:HEAD_CHARACTERS], newline="").readlines()
-    lines = lines[: min(HEAD_LINES, max(len(lines) - (len(text) > HEAD_CHARACTERS), 1))]
-    separator, width, rows = _layout(lines, name, separators)
-    first = _first_row(rows, width)
-    header = _header(rows, first, width)
-    body = text[sum(map(len, lines[: rows[first][0]])) :]
-    body, footer = _cut_footer(body, separator, width)
-    columns = _columns(_line(header, separator) + body, separator, width, name)
+    lines = _head(text)
+    separator, width, ends, rows = _layout(lines, name, separators)
+    if separator in " \x1f" and _is_aligned(lines):
+        return read_cells(re.sub(r"(?m)^[ \t]+|[ \t]+(?=[ \r\n]|$)", "", text), name, " ")
+    first = header_row(rows, width)
+    body, footer = _cut_footer(text[sum(map(len, lines[: ends[first]])) :], separator, width)
+    columns = _columns(_line(header_of(rows[first:], width), separator) + body, separator, width, name)
     used = {str(place): cells for place, cells in enumerate(columns) if compute.max(cells).as_py()}
-    around = {"above the header": [separator.join(row) for _, row in rows[:first]], "at the end": footer}
+    around = {"above the header": [separator.join(row) for row in rows[:first]], "at the end": footer}
     notes = [
         f"the line{'s' * (len(left) > 1)} {some((line.strip(SEPARATORS)[:40] for line in left), 3)} ({where})"
         for where, left in around.items()
@@ -37,53 +36,46 @@ def read_cells(text: str, name: str, separators: str = SEPARATORS) -> Table:
     return Table(pa.table(used).to_pandas(), name, separator, tuple(notes))
 
 
-def _layout(lines: list[str], name: str, separators: str) -> tuple[str, int, Rows]:
-    """The separator, the number of columns, and the rows that are not empty."""
+def _head(text: str) -> list[str]:
+    lines = io.StringIO(text[:HEAD_CHARACTERS], newline="").readlines()
+    return lines[: min(HEAD_LINES, max(len(lines) - (len(text) > HEAD_CHARACTERS), 1))]
+
+
+def _layout(lines: list[str], name: str, separators: str) -> tuple[str, int, list[int], list[Row]]:
+    """The separator, the number of columns, and of the rows that are not empty the last lines and cells."""
     for separator in [*separators, "\x1f"]:  # the last leaves each line one cell
         reader = csv.reader(lines, delimiter=separator)
-        rows = [(reader.line_num, row) for row in reader if any(cell.strip(SEPARATORS) for cell in row)]
+        numbered = ((reader.line_num, row) for row in reader)
+        rows = {end: row for end, row in numbered if any(cell.strip(SEPARATORS) for cell in row)}
         if not rows:
             raise ZgcError(f"{name} is empty.")
-        counted = [row for _, row in rows if not row[0].startswith("#")] or [rows[-1][1]]
-        width, count = Counter(map(len, reversed(counted))).most_common(1)[0]
-        if width > 1 and 2 * count > len(counted[3:]):
+        widths = [len(row) for row in rows.values() if not row[0].startswith("#")] or [len(rows[max(rows)])]
+        late = widths[len(widths) // 2 :] if len(widths) > 40 else widths  # past a long preamble
+        width, count = Counter(reversed(late)).most_common(1)[0]
+        if width > 1 and 2 * count > len(late[3:]):
             break
-    return separator, width, rows
+    return separator, width, list(rows), [[cell.strip() for cell in row] for row in rows.values()]
 
 
-def _first_row(rows: Rows, width: int) -> int:
-    """The first row that is about as full as any. A header may be one field short or long."""
-    filled = [sum(bool(cell.strip()) for cell in row) for _, row in rows]
-    fits = [len(row) == width or filled[i] == width for i, (_, row) in enumerate(rows)]
-    most = max(count for count, fit in zip(filled, fits, strict=True) if fit)
-    first = next(i for i, count in enumerate(filled) if fits[i] and count >= max(most - 1, min(most, 2)))
-    if first and len(rows[first - 1][1]) == filled[first - 1] == width - 1 > 1:
-        holds_data = any(cell.strip()[:1].isdigit() for cell in rows[first][1][:1] + rows[first][1][-2:])
-        return first - (holds_data and not rows[first - 1][1][0].startswith("#"))
-    return first
-
-
-def _header(rows: Rows, first: int, width: int) -> list[str]:
-    """A header that is short lacks the name of an empty last column, or else, as R's, of the first."""
-    header = rows[first][1]
-    if len(header) >= width:
-        return header[:width]
-    trailing = not any(row[-1].strip() for _, row in rows[first + 1 :] if len(row) == width)
-    return [*header, ""] if trailing else ["", *header]
+def _is_aligned(lines: list[str]) -> bool:
+    """Whether runs of spaces pad the columns, where they might also stand around empty cells."""
+    late = [line for line in lines[len(lines) // 2 :] if line.strip()]
+    padded = any(line.startswith(" ") or "  " in line for line in lines[:1] + late)
+    return padded and len({len(line.split()) for line in late}) == 1 and len(late[0].split()) > 1
 
 
 def _cut_footer(body: str, separator: str, width: int) -> tuple[str, list[str]]:
-    """Take off the last lines that are words, and have another number of fields."""
+    """Take off the last lines that are words, from the first that has another number of fields."""
+    tail = body[-(2**14) :].splitlines(keepends=True)[len(body) > 2**14 :]
     footer: list[str] = []
-    end = len(body)
-    while end and len(footer) < HEAD_LINES:
-        start = max(body.rfind("\n", 0, end - 1), body.rfind("\r", max(end - 1000, 0), end - 1)) + 1
-        if line := body[start:end].strip("\r\n"):
-            if line.lstrip('" ')[:1].isdigit() or len(next(csv.reader([line], delimiter=separator))) == width:
-                break
-            footer[:0] = [line] if line.strip(SEPARATORS) else []
-        end = start
-    return body[:end], footer
+    for count, line in enumerate(reversed(tail), 1):
+        row = next(csv.reader([line], delimiter=separator), [])
+        if line.lstrip('" ')[:1].isdigit() or (len(row) == width and any(row[1:])):
+            break
+        if row and len(row) != width:
+            footer = tail[-count:]
+    words = [line.strip() for line in footer if line.strip(SEPARATORS + "\r\n")]
+    return body[: len(body) - sum(map(len, footer))], words
 
 
 def _columns(text: str, separator: str, width: int, name: str) -> list[pa.ChunkedArray]:

@@ -24,6 +24,17 @@ def from_offsets(wall: pd.DatetimeIndex, offsets: pd.Series, zone: str | None) -
     return moments if zone else moments.tz_convert(_zone_with(moments, shifts[codes]))
 
 
+def with_named_zone(times: pd.DatetimeIndex) -> pd.DatetimeIndex:
+    """In a zone whose name a checkpoint can keep, which those of dateutil and some of pytz lack."""
+    if times.tz is None or isinstance(times.tz, ZoneInfo | timezone):
+        return times
+    if name := getattr(times.tz, "zone", None):
+        return times.tz_convert(name)
+    shifts = times.tz_localize(None) - times.tz_convert(None)
+    path = str(times.tz).partition("zoneinfo/")[2].rstrip("')")
+    return times.tz_convert(path or _zone_with(times.tz_convert("UTC"), shifts))
+
+
 def in_one_zone(parts: Sequence[pd.DatetimeIndex]) -> list[pd.DatetimeIndex]:
     """Several files' times, of which one may have been written in winter and one in summer."""
     if len({str(part.tz) for part in parts}) == 1:
@@ -68,18 +79,28 @@ def like(times: pd.Index, readings: pd.Index, what: str, ends: np.ndarray) -> pd
     return localise(times, str(readings.tz), ends[0] << 32 | ends[1], ends.T)
 
 
+def localise_rows(
+    times: pd.DatetimeIndex, rows: np.ndarray, zone: str, sensors: np.ndarray | None, values: np.ndarray
+) -> tuple[np.ndarray, pd.DatetimeIndex]:
+    """Like `localise`, for rows that number distinct times. An hour that repeats adds to those."""
+    if not (local := _in_zone(times, zone)).hasnans:
+        return rows, local
+    return pd.factorize(localise(times[rows], zone, sensors, values))
+
+
 def localise(
-    times: pd.DatetimeIndex, zone: str | None, sensors: np.ndarray, values: np.ndarray
+    times: pd.DatetimeIndex,
+    zone: str | None,
+    sensors: np.ndarray | None = None,
+    values: np.ndarray | None = None,
 ) -> pd.DatetimeIndex:
     """Put times into a zone. In the hour that repeats, each sensor's order of rows tells which is which."""
     if zone is None:
         return times
-    try:
-        pd.Timestamp(0, tz=zone)
-    except KeyError, ValueError:
-        raise ZgcError(f"There is no time zone {zone!r}. Use a name such as Europe/Berlin.") from None
-    if times.tz is not None:
-        return times.tz_convert(zone)
+    if not (local := _in_zone(times, zone)).hasnans:
+        return local
+    sensors = np.zeros(len(times)) if sensors is None else sensors
+    values = np.zeros((len(times), 1)) if values is None else values
     summer = np.ones(len(times), bool)
     early = times.tz_localize(zone, ambiguous=summer, nonexistent="NaT")
     if early.hasnans:
@@ -87,14 +108,22 @@ def localise(
             f"{times[early.isna()][0]} does not exist in {zone}, whose clocks skip it. Check --data.timezone."
         )
     repeats = early != times.tz_localize(zone, ambiguous=~summer)
-    if repeats.any():
-        for rows in pd.Series(sensors).groupby(sensors).indices.values():
-            if repeats[rows].any():
-                rows = _chronological(rows, times, repeats)
-                for day in times[rows].normalize().unique():
-                    hour = rows[times[rows].normalize() == day]
-                    summer[hour] = _first_pass(times[hour], values[hour])
+    for rows in pd.Series(sensors).groupby(sensors).indices.values():
+        if repeats[rows].any():
+            rows = _chronological(rows, times, repeats)
+            for day in times[rows].normalize().unique():
+                hour = rows[times[rows].normalize() == day]
+                summer[hour] = _first_pass(times[hour], values[hour])
     return times.tz_localize(zone, ambiguous=summer)
+
+
+def _in_zone(times: pd.DatetimeIndex, zone: str) -> pd.DatetimeIndex:
+    """With NaT for the times that the clocks skip or repeat."""
+    try:
+        pd.Timestamp(0, tz=zone)
+    except KeyError, ValueError:
+        raise ZgcError(f"There is no time zone {zone!r}. Use a name such as Europe/Berlin.") from None
+    return times.tz_convert(zone) if times.tz else times.tz_localize(zone, ambiguous="NaT", nonexistent="NaT")
 
 
 def _chronological(rows: np.ndarray, times: pd.DatetimeIndex, repeats: np.ndarray) -> np.ndarray:
@@ -112,10 +141,11 @@ def _chronological(rows: np.ndarray, times: pd.DatetimeIndex, repeats: np.ndarra
 
 def _first_pass(times: pd.DatetimeIndex, values: np.ndarray) -> np.ndarray:
     """Whether each row is from before the clocks went back."""
-    rows = pd.DataFrame({"time": times, "values": [row.tobytes() for row in values]})
-    same_time = rows.groupby("time")["values"]
-    count = same_time.transform("size")
-    by_value = rows["values"] == same_time.transform("first")
-    by_order = same_time.cumcount() == 0
-    before_turn = rows["time"].diff().lt(pd.Timedelta(0)).cumsum() == 0
-    return np.select([count == 1, count == 2], [before_turn, by_order], by_value).astype(bool)
+    clock = times.asi8
+    _, first, same, counts = np.unique(clock, return_index=True, return_inverse=True, return_counts=True)
+    by_order = np.arange(len(clock)) == first[same]
+    by_value = [
+        row.tobytes() == other.tobytes() for row, other in zip(values, values[first[same]], strict=True)
+    ]
+    before_turn = np.cumsum(np.diff(clock, prepend=clock[0]) < 0) == 0
+    return np.select([counts[same] == 1, counts[same] == 2], [before_turn, by_order], by_value)
