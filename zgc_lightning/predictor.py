@@ -27,7 +27,8 @@ class Predictor:
     """What `fit` and `load` return.
 
     Readings are a wide or long table (pandas or Polars), files of such, or a `GraphSeries`. Each method
-    also takes `graph`, the covariates, and options of the files' format such as `day_first`, as `forecast` does.
+    also takes `graph`, the covariates, and options of the files' format such as `day_first`, as `forecast`
+    does.
     """
 
     def __init__(self, fitted: Fitted) -> None:
