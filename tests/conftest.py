@@ -10,9 +10,8 @@ REAL = {
     name: os.environ.get(name) and Path(os.environ[name]).resolve()
     for name in ("ZGC_DATA_DIR", "ZGC_GOLDEN_DIR")
 }
-os.environ.update(
-    WANDB_MODE="offline", WANDB_ERROR_REPORTING="false", OMP_NUM_THREADS="1", CUDA_VISIBLE_DEVICES=""
-)
+os.environ.update(WANDB_MODE="offline", WANDB_ERROR_REPORTING="false", OMP_NUM_THREADS="1")
+os.environ.setdefault("CUDA_VISIBLE_DEVICES", "")  # set it to 0 to run the tests on a GPU
 
 
 @pytest.fixture(autouse=True)

@@ -86,7 +86,8 @@ def test_any_config_key_and_a_run_folder():
 def test_a_forecast_imports_only_what_it_needs(network, more):
     fitted(DATA, network=network).save("model.ckpt")
     DATA.to_csv("readings.csv")
-    code = "import sys, zgc_lightning as zgc; zgc.load('model.ckpt').forecast('readings.csv'); print(*sys.modules)"
+    code = "import sys, zgc_lightning as zgc; zgc.load('model.ckpt').forecast('readings.csv')"
+    code += "; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert [
         name for name in ("lightning", "pytorch_lightning", "wandb", "matplotlib", "numba") if name in loaded
@@ -98,11 +99,13 @@ def test_a_warm_start_trains_on_and_records_its_own_rows():
     readings(300).to_csv("more.csv")
     best = zgc("fit", *QUICK, *PLUS) / "best.ckpt"
     model, modes = Forecaster.load_from_checkpoint(best), []
-    model.model.network.register_forward_pre_hook(lambda network, _: modes.append(network.training))
+    model.model.network.register_forward_pre_hook(
+        lambda network, _: modes.append((torch.is_grad_enabled(), network.training))
+    )
     trainer = Trainer(max_epochs=1, logger=False, enable_checkpointing=False, num_sanity_val_steps=0)
     trainer.fit(model, TableDataModule("more.csv"))
     trainer.save_checkpoint("warm.ckpt")
-    assert set(modes) == {True}
+    assert set(modes) == {(True, True), (False, False)}
     assert zgc_lightning.load("warm.ckpt").model.memory.until == readings(300).index[239].isoformat()
     assert not torch.equal(*(weights(path)["model.network.embedding"] for path in (best, "warm.ckpt")))
 

@@ -59,7 +59,8 @@ def test_columns_tables_and_files_give_one_model():
         "kinds": KINDS,
     }.items():
         table.to_csv(f"{name}.csv", index=False)
-    flags = "--data.readings=sales.csv --data.future_covariates=offers.csv --data.past_covariates=rain.csv --data.static_covariates=kinds.csv"
+    flags = "--data.readings=sales.csv --data.future_covariates=offers.csv"
+    flags += " --data.past_covariates=rain.csv --data.static_covariates=kinds.csv"
     zgc(
         "fit",
         "--config=table",

@@ -46,3 +46,7 @@ __getattr__ = on_first_use(
         "training.forecaster": "Forecaster",
     },
 )
+
+
+def __dir__() -> list[str]:
+    return __all__

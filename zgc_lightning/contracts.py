@@ -26,6 +26,8 @@ class Needs:
             there are any. From `NodeInputs` it is `(members, quantiles, steps, batch)`.
         members: How many forecasts a network of single nodes returns outside training. With several, the
             last is a prior that does not train, and the model chooses its weight on the validation span.
+        static: Whether it runs the same kernels on the same shapes for every batch. A GPU then records a
+            training step once and replays it, without running the Python of `forward` again.
     """
 
     images: bool = False
@@ -35,6 +37,7 @@ class Needs:
     single_nodes: bool = False
     quantiles: tuple[float, ...] = ()
     members: int = 1
+    static: bool = False
 
 
 @dataclass(frozen=True)
@@ -108,7 +111,7 @@ class NodeInputs(NamedTuple):
 
     Attributes:
         summary: Its recent values, seasons and neighbours, `(SUMMARY, batch)`.
-        step_summary: How far ahead each step is, and how much its seasons vary, `(STEP_SUMMARY, steps, batch)`.
+        step_summary: Each step's distance, and how much its seasons vary, `(STEP_SUMMARY, steps, batch)`.
         baselines: Simple forecasts, `(BASELINES, steps, batch)`.
         offered: 1 for each baseline that this data has and 0 for the rest, `(BASELINES, 1 or batch)`.
         usual: Its long-run mean and spread, `(2, batch)`.
@@ -128,7 +131,7 @@ class NodeInputs(NamedTuple):
 
 
 class Forecast(NamedTuple):
-    """In real units. `point` is `(origins, steps, nodes, targets)`, and `quantiles` has one such for each level."""
+    """In real units. `point` is `(origins, steps, nodes, targets)`, and `quantiles` a stack of such."""
 
     point: Tensor
     quantiles: Tensor

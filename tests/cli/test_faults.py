@@ -1,6 +1,5 @@
 """Ways in which a command could lose data or be wrong in silence."""
 
-import gzip
 import json
 import shutil
 from pathlib import Path
@@ -108,9 +107,9 @@ def test_an_output_is_what_its_suffix_says(capsys):
     for table in (
         book,
         pd.read_json("f.json"),
-        pd.read_csv(gzip.open("f.csv.gz")),
+        pd.read_csv("f.csv.gz", compression="gzip"),
         pd.read_csv("f.tsv", sep="\t"),
-    ):  # noqa: SIM115
+    ):
         np.testing.assert_allclose(table["forecast"], right["forecast"], 1e-6)
     assert book.iloc[0, :2].tolist() == [right["time"][0].tz_localize(None), "=1+1"]
     assert "cannot write f.docx" in refused(capsys, "predict", "--output=f.docx")
@@ -141,7 +140,7 @@ def test_each_target_counts_alike_in_choosing_the_checkpoint():
             index=False,
         )
         fitted = torch.load(run / "last.ckpt")
-        return (
+        return float(
             fitted["callbacks"]["Recorder"]["best"]
             / next(
                 value for name, value in fitted["state_dict"].items() if name.endswith("target_scaler.scale")

@@ -55,7 +55,7 @@ def coverage(model, features, origins):
 
 
 def test_a_large_network_is_calibrated_on_as_many_origins_as_a_small_one():
-    model, _, features = last_value_model(np.random.default_rng(0).normal(size=(500, 1000)), horizon=96)
+    model, *_ = last_value_model(np.random.default_rng(0).normal(size=(500, 1000)), horizon=96)
     assert len(tuning.sample(model, range(2, 300))[0]) == tuning.ORIGINS
 
 

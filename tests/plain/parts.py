@@ -1,4 +1,4 @@
-"""What the plain networks share. `w` is a dict of weights, and tensors are `(batch, channels, time, nodes)`."""
+"""What the plain networks share. `w` holds the weights. Tensors are `(batch, channels, time, nodes)`."""
 
 import torch
 from torch.nn import functional as F

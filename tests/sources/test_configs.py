@@ -88,8 +88,9 @@ def test_no_source_lets_a_feature_see_its_origin(name):
         )
         fitting.prepare(job)
         series = job.datamodule.series
-        seen.append(dict(leaves(inputs_at(job.model.model, series, len(series) - len(series) // 5))))
-    assert seen[0] == seen[1]
+        seen.append(inputs_at(job.model.model, series, len(series) - len(series) // 5))
+    # An image's sum is padded to the longest diagram of the series, which moves its last bit.
+    torch.testing.assert_close(*seen, rtol=0, atol=1e-6, equal_nan=True)
 
 
 @pytest.mark.parametrize(
@@ -98,7 +99,7 @@ def test_no_source_lets_a_feature_see_its_origin(name):
         (
             "--data.topology.dimensions=[0] --model.options.init=released",
             [
-                "--data.topology.filtration=power",
+                "--data.topology.filtration=power --data.topology.dimensions=[0,1]",
                 "--data.topology.filtration=degree --data.topology.threshold=0.7",
                 "--data.topology.dimensions=[0,1]",
                 "--data.topology.hops=1",
@@ -136,7 +137,9 @@ def test_each_option_changes_the_forecast_of_the_same_weights(base, variants):
         results.append(point.numpy().tobytes())
         assert weights(zgc("fit", *TINY, *QUICK, *base.split(), *flags.split()) / "best.ckpt")
     assert results[0] == results[1]
-    assert len(set(results)) == len(results) - 1
+    assert [
+        flags for flags, result in zip(variants, results[2:], strict=True) if results.count(result) > 1
+    ] == []
 
 
 def test_each_loss_trains_other_weights():

@@ -51,7 +51,7 @@ def fit(args: list[str]) -> Run:
         if job.run.checkpoint("final").is_file():
             _say(
                 job,
-                f"final.ckpt has learned from every row. Forecast with it: zgc predict{flags} --output forecast.csv",
+                f"final.ckpt has learned from every row. To forecast: zgc predict{flags} --output forecast.csv",
             )
         if job.trainer.logger and any(job.run.folder.glob("wandb/offline-*")):
             _say(
@@ -88,7 +88,7 @@ def backtest(args: list[str]) -> None:
     """Forecast from many past origins, and score that."""
     parser = options.Parser(
         "backtest",
-        "Forecast from many past dates, each with only the rows before it. Other flags are those of `zgc fit`.",
+        "Forecast from many past dates, each with only the rows before it. Takes `zgc fit`'s flags too.",
     )
     parser.add_argument(
         "--start",

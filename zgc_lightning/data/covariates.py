@@ -60,7 +60,7 @@ class Covariate:
 
 @dataclass(frozen=True)
 class Encoding:
-    """How a covariate becomes channels: a number is standardised, and a category gets a channel of its own."""
+    """How a covariate becomes channels: a number is standardised, and each category gets its own."""
 
     name: str
     kind: Kind
@@ -109,7 +109,8 @@ class Encoding:
                 if len(self.categories) < MOST_CATEGORIES and (self.numbers(part) == -1).any():
                     new = sorted(set(part.categories or ["a number"]) - set(self.categories))
                     warn(
-                        f"The fit has not met {some(new)} in the covariate {self.name!r}, and cannot know its effect."
+                        f"The fit has not met {some(new)} in the covariate {self.name!r}, and cannot know "
+                        "its effect."
                     )
             parts = [
                 Covariate(part.kind, self.numbers(part) % (self.channels + 1), [*self.categories, ""])
@@ -117,7 +118,7 @@ class Encoding:
             ]
         if len(parts) == 1:
             return parts[0]
-        values = np.full(np.max([part.values.shape for part in parts], 0), np.nan, np.float32)
+        values = np.full(np.max([part.values.shape for part in parts], 0).tolist(), np.nan, np.float32)
         for part in reversed(parts):
             np.copyto(values[: len(part.values)], part.values, where=~np.isnan(part.values))
         return replace(parts[0], values=values)

@@ -42,7 +42,7 @@ def blob_id(content: bytes) -> str:
 
 
 def fetch(remote: Remote, target: Path, progress: bool = True) -> None:
-    """Download a file, unless one is already in its place. A busy server and a broken transfer get more tries."""
+    """Download a file, unless it is there. A busy server and a broken transfer get more tries."""
     if target.exists():
         return
     import pooch

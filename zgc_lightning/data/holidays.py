@@ -9,6 +9,7 @@ import pandas as pd
 from zgc_lightning.errors import ZgcError
 
 type Holidays = str | Sequence[str]
+DAY = np.timedelta64(1, "D")
 
 
 def checked(holidays: Holidays) -> str | list[str]:
@@ -30,10 +31,10 @@ def shares(holidays: Holidays, times: pd.DatetimeIndex) -> np.ndarray:
     first = times.tz_localize(None).to_numpy().astype("datetime64[D]")
     last = np.maximum(
         np.append(first[1:], (times[-1] + times.freq).tz_localize(None).to_numpy().astype(first.dtype)),
-        first + 1,
+        first + DAY,
     )
-    if times.freq.name == "B":
-        last = first + 1
+    if times.freq.rule_code == "B":
+        last = first + DAY
     listed = (
         _of_country(holidays, times[0].year - 1, times[-1].year + 1)
         if isinstance(holidays, str)
@@ -41,7 +42,8 @@ def shares(holidays: Holidays, times: pd.DatetimeIndex) -> np.ndarray:
     )
     days = np.array(listed, "datetime64[D]")
     counts = [
-        np.searchsorted(days, last + shift) - np.searchsorted(days, first + shift) for shift in (0, 1, -1)
+        np.searchsorted(days, last + shift) - np.searchsorted(days, first + shift)
+        for shift in (0 * DAY, DAY, -DAY)
     ]
     return (np.stack(counts, 1) / (last - first).astype(int)[:, None]).astype(np.float32)
 

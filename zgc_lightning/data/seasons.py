@@ -13,7 +13,7 @@ YEARLY = {"MS": 12, "ME": 12, "BMS": 12, "BME": 12, "QS": 4, "QE": 4, "SMS": 24,
 
 
 def calendar_seasons(times: pd.DatetimeIndex | None) -> dict[int, str]:
-    """The steps in an hour, a day, a week and a year of 52 weeks, where that is a whole number, with names."""
+    """The steps in an hour, a day, a week and 52 weeks, where that is a whole number, with names."""
     if times is None:
         return {}
     step = times.freq
@@ -22,11 +22,12 @@ def calendar_seasons(times: pd.DatetimeIndex | None) -> dict[int, str]:
         spans = {"hour": HOUR} if length < HOUR / 60 else {}
         spans |= {"day": DAY, "week": WEEK} | ({"year": 52 * WEEK} if length >= DAY else {})
         found = {span / length: name for name, span in spans.items()}
-    elif step.name == "B":
+    elif step.rule_code == "B":
         found = {5 / step.n: "week", 260 / step.n: "year"}
     else:
         found = {
-            (52 if step.name.startswith("W") else YEARLY.get(step.name.split("-")[0], 0)) / step.n: "year"
+            (52 if step.rule_code.startswith("W") else YEARLY.get(step.rule_code.split("-")[0], 0))
+            / step.n: "year"
         }
     return {int(steps): name for steps, name in found.items() if steps > 1 and steps % 1 == 0}
 
@@ -36,7 +37,7 @@ def clock_parts(times: pd.DatetimeIndex | None, rows: int) -> list[str]:
     if times is None:
         return []
     step, span = times[1] - times[0], times[rows - 1] - times[0]
-    daily = step <= 1.05 * DAY or times.freq.name == "B"
+    daily = step <= 1.05 * DAY or times.freq.rule_code == "B"
     parts = {
         "day": step < 0.9 * DAY and span >= DAY,
         "weekday": daily and span >= 2 * WEEK,

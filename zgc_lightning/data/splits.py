@@ -28,7 +28,7 @@ class Splits:
 
     @classmethod
     def of(cls, borders: list[int], window: int | None, horizon: int, overlap: bool) -> Splits:
-        """Check the spans between some rows. The default window is 12 steps, or what a short series allows."""
+        """Check the spans between some rows. The default window is 12 steps, or fewer in a short series."""
         spans = {name: slice(*ends) for name, ends in zip(SPLITS, pairwise(borders), strict=True)}
         window = window or min(USUAL_WINDOW, max((borders[1] - horizon) // 2, 1))
         for name, span in spans.items():
@@ -37,7 +37,8 @@ class Splits:
                 name == "training" or span.stop > span.start or span.stop < borders[-1]
             ):
                 raise ZgcError(
-                    f"The {name} span has {max(span.stop - span.start, 0)} of the {borders[-1]} steps, but one "
+                    f"The {name} span has {max(span.stop - span.start, 0)} of the {borders[-1]} steps, "
+                    "but one "
                     f"forecast takes {needed}. Give more data, or lower --data.window or --data.horizon."
                 )
         return cls(spans, window, horizon, overlap)

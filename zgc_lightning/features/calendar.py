@@ -57,7 +57,8 @@ class Calendar:
 
     def channels(self, first: int) -> Tensor:
         """Waves over the day and the year, and flags for the weekday, `(channels, time)`, from a row on."""
-        clock, parts = self.clock[first:], [np.zeros((0, len(self.clock) - first))]
+        clock = self.clock[first:]
+        parts: list[np.ndarray] = [np.zeros((0, len(clock)))]
         for part in self.schema.clock:
             if part in ("day", "year"):
                 period = DAY if part == "day" else 365.2425 * DAY
@@ -71,7 +72,7 @@ class Calendar:
         return self._tensor(np.concatenate(parts))
 
     def earlier(self, origins: Tensor, offsets: Tensor, lags: Tensor) -> Tensor:
-        """The offsets from the origins that lie `lags` before `offsets` on the local clock, and before the origins."""
+        """The negative offsets from the origins that lie `lags` before `offsets` on the local clock."""
         found = offsets - lags
         if self.drift is not None:
             now, then = (

@@ -14,7 +14,7 @@ HOLIDAY_CHANNELS = 3
 
 
 class Column(NamedTuple):
-    """`values` is `(rows, nodes or 1)`, from the row `first` on: numbers, or those of `categories` channels."""
+    """`values` is `(rows, nodes or 1)`, from the row `first` on: numbers, or codes of `categories`."""
 
     values: Tensor
     first: int = 0

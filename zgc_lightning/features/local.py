@@ -26,7 +26,7 @@ class Cells(NamedTuple):
     reach: Tensor  # how many steps back each pair can see
 
     def read(self, offsets: Tensor, series: Tensor | None = None) -> tuple[Tensor, Tensor]:
-        """The values at negative offsets from the origins, with 0 for unknown ones, and 1 where they are known."""
+        """The values at negative offsets from the origins, 0 if unknown; and 1 where they are known."""
         corner = self.origins * self.width + (self.series if series is None else series)
         values = take(self.table, (corner + offsets * self.width).clamp_(min=0))
         reach = self.reach if series is None else self.origins
@@ -109,7 +109,7 @@ def describe(
 
 
 def growth(local: Local, steps: Tensor, period: int) -> tuple[Tensor, Tensor]:
-    """The last period's mean, growing as it did from the period before, but ever more slowly; and a summary."""
+    """The last period's mean, growing as it did from the one before but ever more slowly; and a summary."""
     last, before = local.context[-period:].mean(0), local.context[-2 * period : -period].mean(0)
     rate = (((last - local.zero).abs() + 0.3) / ((before - local.zero).abs() + 0.3)).log().clamp(-1, 1)
     periods = 1.5 * (1 - torch.exp(-(steps + period / 2 + 0.5) / (2 * period)))

@@ -74,6 +74,7 @@ class Pairs(Features):
         super().__init__(series, schema, first, device)
         self.profile, self.known, self.width = profile, known, self.y[0].numel()
         self.clock = self.calendar.channels(0).T.contiguous()
+        self.starts = torch.zeros(self.width, dtype=torch.int32, device=device)  # of each series' readings
         self.values, self.silent = self._with_stand_ins(self.y.flatten(1))
         targets = self.y.shape[2]
         panel = torch.arange(known, device=device).view(-1, targets)[:: -(-known // targets // PANEL)]
@@ -99,13 +100,12 @@ class Pairs(Features):
             reach: How far back each pair may read its own series, if not to the start.
         """
         origins, series, steps = origins.int(), series.int(), steps.int()
-        cells = Cells(
-            self.values.view(-1),
-            self.width,
-            origins,
-            series,
-            origins if reach is None else reach.int().minimum(origins),
-        )
+        own = origins
+        if self.silent is not None:  # a series that has started no longer reads what stood in before that
+            own = origins - take(self.starts, series)
+            own = torch.where(own > 0, own, origins)
+        reach = own if reach is None else reach.int().minimum(own)
+        cells = Cells(self.values.view(-1), self.width, origins, series, reach)
         with torch.autocast(self.device.type, enabled=False):
             return self._pair(cells, steps)
 
@@ -161,7 +161,7 @@ class Pairs(Features):
     def _particulars(
         self, cells: Cells, steps: Tensor, own: local.Local
     ) -> tuple[Tensor, Tensor, tuple[Tensor, ...] | None]:
-        """The calendar and the covariates, at the origin and at each step; and the regression on those ahead."""
+        """The calendar and covariates at the origin and at each step; and the regression on those ahead."""
         origins, nodes, device = cells.origins, cells.series // self.y.shape[2], self.device
         past = gather(self.past + self.future, origins - constant(COVARIATE_STEPS, device)[:, None], nodes)
         changes = [2 * (past[:, -1] - past[:, span].mean(1)) for span in (slice(-6, -1), slice(0, -6))]
@@ -223,6 +223,7 @@ class Pairs(Features):
         for series in gappy.split(max(2**20 // len(values), 1)):
             gaps = values[:, series].isnan()
             readings = (~gaps).cumsum(0, dtype=torch.int32)
+            self.starts[series] = (readings == 0).sum(0, dtype=torch.int32)
             quiet = torch.cat([torch.zeros_like(readings[:RECENT]), readings])[: len(values)] == readings
             if (some := quiet.any(0)).any():
                 if silent is None:

@@ -1,4 +1,4 @@
-"""What a fit learns of each series before it trains: its size, its neighbours, and what can stand in for it."""
+"""What a fit learns of each series before it trains: its size, its neighbours, and its stand-in."""
 
 import numpy as np
 import torch
@@ -74,8 +74,8 @@ class Profile(nn.Module):
     def link(self, schema: Schema) -> None:
         """Take the first two groups of neighbours from the graph."""
         graph = NO_EDGES if schema.graph_level else schema.graph
-        for group, ends in enumerate((graph.edge_index, graph.edge_index[::-1])):
-            others, weights = strongest(*ends, graph.edge_weight, schema.output_shape[1:])
+        for group, (sources, sinks) in enumerate((graph.edge_index, graph.edge_index[::-1])):
+            others, weights = strongest(sources, sinks, graph.edge_weight, schema.output_shape[1:])
             self.neighbours[group], self.weights[group] = (
                 torch.from_numpy(others),
                 torch.from_numpy(weights / weights.sum(0).clip(1e-30)),
@@ -88,7 +88,7 @@ class Profile(nn.Module):
         return (size / size.mean(0)).flatten()
 
     def regressors(self, values: Tensor, clock: Tensor, series: Tensor) -> Tensor:
-        """What stands in for some series at the rows of `(rows, all series)`, as `(series, rows, regressors)`."""
+        """What stands in for some series, from `(rows, all series)` to `(series, rows, regressors)`."""
         others, weights = self.neighbours[..., series], self.weights[..., series, None]
         near = (take(values.T, others) - take(self.mean, others)[..., None]) / take(self.spread, others)[
             ..., None

@@ -25,7 +25,7 @@ class Sampler:
     """Draws recent origins and large series more often."""
 
     def __init__(self, pairs: Pairs, span: slice, newer: int | None = None) -> None:
-        """The rows of the span are learned. Those from `newer` on, which an earlier fit lacked, get more draws."""
+        """The span's rows are learned. Those from `newer` on, which an earlier fit lacked, more often."""
         stop = span.stop
         self.pairs, self.stop, self.first = pairs, stop, max(min(4, stop // 4 + 1), span.start)
         rows = torch.arange(self.first, stop, device=pairs.device)

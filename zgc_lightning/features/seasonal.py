@@ -100,7 +100,7 @@ def describe(cells: Cells, local: Local, calendar: Calendar, steps: Tensor, peri
 @cache
 @torch.inference_mode(False)
 def _probes(period: int, device: torch.device) -> tuple[Tensor, Tensor]:
-    """Offsets, oldest first, and four means over them: of the last steps, the last few, a day's worth, and all.
+    """Offsets, oldest first, and four means over them: the latest, the last few, a day's worth, and all.
 
     Where a season is short, the two longer means cover whole seasons.
     """

@@ -1,7 +1,7 @@
 """Inputs for networks that take whole graphs."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
@@ -66,13 +66,12 @@ class Windows(Features):
             inputs = inputs._replace(edges=self._edges(rows[:, :window].flatten() - self.start))
         nodes = torch.arange(x.shape[2], device=self.device)
         spans = {"past": rows[:, :window, None], "future": rows[..., None], "static": rows.new_zeros(1)}
-        return inputs._replace(
-            **{
-                f"{kind}_covariates": covariates.gather(parts, spans[kind], nodes).movedim(0, -1)
-                for kind, parts in self.covariates.items()
-                if parts
-            }
-        )
+        given: dict[str, Any] = {
+            f"{kind}_covariates": covariates.gather(parts, spans[kind], nodes).movedim(0, -1)
+            for kind, parts in self.covariates.items()
+            if parts
+        }
+        return inputs._replace(**given)
 
     def shuffle_images(self, origins: range) -> None:
         """Give each of some origins the image of another, as a control."""

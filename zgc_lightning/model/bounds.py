@@ -44,7 +44,7 @@ class Bounds(nn.Module):
         self.ends[1].masked_fill_((high > self.ends[1]) & (self.given[1] is None), torch.inf)
 
     def lifted(self, y: Tensor, first: int) -> Tensor:
-        """For each origin from `first` on, what readings shortly before it have broken: `(3, origins, targets)`.
+        """What readings shortly before each origin from `first` on have broken: `(3, origins, targets)`.
 
         The three are the floor, the ceiling and the whole numbers.
         """

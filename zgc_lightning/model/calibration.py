@@ -1,7 +1,8 @@
 """Any quantiles, from a network's own few or from its point forecast, by split conformal calibration.
 
-A forecast is some rising *knots*, each of which stands for a normal deviate. An error's *score* is the deviate
-at which it falls between them. Calibration finds the scores at which the wanted shares of past errors lay.
+A forecast is some rising *knots*, each of which stands for a normal deviate. An error's *score* is the
+deviate at which it falls between them. Calibration finds the scores that held the wanted shares of past
+errors.
 """
 
 from collections.abc import Sequence
@@ -33,8 +34,8 @@ class Calibration(nn.Module):
     """Tensors are `(origins, steps, nodes, targets)`, and knots are a stack of such.
 
     A point forecast gets the knots -1, 0 and 1 spreads from it. A sensor's spread is a line fitted to its
-    absolute errors against its forecasts, so a busy hour gets a wider interval than the night. With `relative`,
-    it is the size of the forecast itself.
+    absolute errors against its forecasts, so a busy hour gets a wider interval than the night. With
+    `relative`, it is the size of the forecast itself.
     """
 
     line: Tensor

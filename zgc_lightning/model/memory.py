@@ -49,9 +49,9 @@ class Memory:
     def before(
         self, series: GraphSeries, schema: Schema, reach: int | None = None, window: int = 0
     ) -> GraphSeries:
-        """The series with earlier rows, up to `reach` in all. None is from before the fit's first or after its own.
+        """The series with earlier rows, none from before the fit's first, up to `reach` in all.
 
-        Remembered rows take their own times. Between them and the series, each time of the week takes its mean
+        Remembered rows keep their times. From them to the series, each time of the week takes its mean
         over the last four weeks, but for the last `window` steps, which a guess would only blur. With no
         `reach`, there are all remembered rows and no guesses.
         """
@@ -91,16 +91,12 @@ class Memory:
             or isinstance(self.until, str) != (like.times is not None)
         ):
             return None
-        last = pd.Timestamp(self.until) if like.times is not None else self.until
+        last: Any = pd.Timestamp(self.until) if like.times is not None else self.until
         if like.times is None:
-            index = pd.RangeIndex(last, last + like.index.step, like.index.step)  # type: ignore[operator]
+            index = pd.RangeIndex(last, last + like.index.step, like.index.step)
         else:
-            index = pd.date_range(
-                last.tz_convert(like.times.tz) if last.tz else last,
-                periods=1,
-                freq=like.times.freq,
-                unit="us",
-            )  # type: ignore[union-attr]
+            last = last.tz_convert(like.times.tz) if last.tz else last
+            index = pd.date_range(last, periods=1, freq=like.times.freq, unit="us")
         nothing = like.with_nodes(schema.node_ids).rows(0, 0)
         covariates = {
             name: one if one.kind == "static" else replace(one, values=one.values[:0])

@@ -102,13 +102,13 @@ class Model(nn.Module):
         return series.but(values=values)
 
     def features(self, series: GraphSeries, first: int, cache: bool = False, quiet: bool = False) -> Features:
-        """What `forecast` takes, for the origins from `first` on. The series starts with the model's nodes."""
+        """What `forecast` takes, for the origins from `first` on. The model's own nodes come first."""
         start = (
             max(first - adaptation.span(self.schema.horizon), min(first, self.schema.window))
             if self.recipe.adaptive
             else first
         )
-        features = self.runner.features(self.tamed(series, quiet), start, cache)
+        features = self.runner.features(self.tamed(series, quiet), start, first, cache)
         features.lifted = self.bounds.lifted(features.y, start)
         return features
 
@@ -163,7 +163,7 @@ class Model(nn.Module):
         return members[0] if len(members) == 1 else (self.blend.view(-1, *[1] * 5) * members).sum(0)
 
     def says_nothing(self, knots: Tensor, y: Tensor) -> Tensor:
-        """The cells that must not calibrate the rest: counts that are all but certain, and sensors that stand still."""
+        """The cells that must not calibrate the rest: all but certain counts, and sensors at a standstill."""
         certain = self.bounds.whole & (knots[-1] - knots[0] < 2)
         still = ((y - y.nanmean(1, keepdim=True)).abs().nansum(1, keepdim=True) == 0) & (
             self.schema.horizon > 2
@@ -176,8 +176,8 @@ class Model(nn.Module):
             given := [one.name for one in schema.covariates] + ["holidays"] * bool(schema.holidays)
         ):
             raise ZgcError(
-                f"With these options the network {name} cannot take the covariates {some(given)}. Use mixture, or "
-                "zgcnet with head_blocks of 1 or more, or leave them out."
+                f"With these options the network {name} cannot take the covariates {some(given)}. Use "
+                "mixture, or zgcnet with head_blocks of 1 or more, or leave them out."
             )
         if schema.graph_level and needs.history:
             raise ZgcError("History is for targets at the nodes. Set model.options.history to false.")
@@ -218,5 +218,5 @@ def shape_of(schema: Schema, single_nodes: bool = False) -> Shape:
 def _average(decay: float, averaged: list[Tensor], trained: list[Tensor], count: Any) -> None:
     """Move the averaged weights towards the trained ones, fast at first."""
     if averaged[0].is_floating_point():
-        step = int(count) + 1
+        step = int(count)
         torch._foreach_lerp_(averaged, trained, 1 - min(decay, step / (step + 9)))

@@ -50,7 +50,7 @@ class WholeGraphs(nn.Module):
         )
         self.target_scaler.fit(self.schema.target_values(series), self.scaling, self.per_sensor)
 
-    def features(self, series: GraphSeries, first: int, cache: bool) -> Windows:
+    def features(self, series: GraphSeries, first: int, known: int, cache: bool) -> Windows:
         """The features of the origins from `first` on."""
         return Windows(series, self.schema, first, self.target_scaler.scale.device, self.needs, cache)
 
@@ -102,12 +102,12 @@ class SingleNodes(nn.Module):
         """Take the statistics of all rows of a series."""
         self.profile.fit(series, self.schema)
 
-    def features(self, series: GraphSeries, first: int, cache: bool) -> Pairs:
-        """The features of the origins from `first` on. Nodes after the fit's own are new."""
+    def features(self, series: GraphSeries, first: int, known: int, cache: bool) -> Pairs:
+        """The features of the origins from `first` on. New nodes are profiled on the `known` rows."""
         profile, schema = self.profile, self.schema
         if len(series.node_ids) > len(schema.node_ids) and not schema.graph_level:
-            schema = schema.on_nodes_of(series, first)
-            profile = Profile(schema).to(profile.mean.device).fit(series.rows(0, first), schema)
+            schema = schema.on_nodes_of(series, known)
+            profile = Profile(schema).to(profile.mean.device).fit(series.rows(0, known), schema)
             overlay(profile, self.profile.state_dict())
         return Pairs(series, schema, first, profile.mean.device, profile, len(self.profile.mean))
 

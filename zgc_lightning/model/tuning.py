@@ -70,7 +70,7 @@ def _fit(
 def _share_of_prior(own: Tensor, prior: Tensor, usual: float, episodes: float) -> float:
     """The share with the least absolute error, held towards the usual one as far as there is little to go by.
 
-    It may not rise far: the members that are judged here will go on to learn from more rows, and the prior will not.
+    It may not rise far: the members will go on to learn from more rows, and the prior will not.
     """
     shares = torch.linspace(0, usual + 0.1, 9, device=own.device)
     sizes = torch.stack([own.lerp(prior, share).abs().mean() for share in shares])

@@ -34,12 +34,12 @@ class ContextHead(nn.Module):
     ) -> None:
         super().__init__()
         self.history, self.horizon, self.harmonics = history, shape.horizon, harmonics
-        self.needs = Needs(history=history, covariates=True, edges=edges and shape.changing_graph)
+        self.top_k, edges = supports.kept_columns(top_k, shape), edges and shape.changing_graph
+        self.needs = Needs(history=history, covariates=True, edges=edges, static=not (edges or self.top_k))
         index, weight = supports.edges(shape)
         self.roads = supports.transition(
             torch.cat([index, index.flip(0)], 1), weight.repeat(2), shape.num_nodes
         )
-        self.top_k = supports.kept_columns(top_k, shape)
         self.graph_embedding = nn.Parameter(0.5 * torch.randn(2, shape.num_nodes, 16))
         self.dropout = Dropout(dropout)
         steps = shape.window + history * (SEASONS * (shape.window + shape.horizon) + RECENT_BLOCKS)
@@ -87,7 +87,7 @@ class ContextHead(nn.Module):
 
 
 def messages(past: Tensor, edges: Edges) -> Tensor:
-    """Over each step's own edges, in both directions: how the neighbours differ from a node, and its strength."""
+    """Over each step's edges, both ways: how a node's neighbours differ from it, and its strength."""
     values, nodes = past.flatten(0, 2), past.shape[2]
     weight = edges.weight[:, None]
     parts = []

@@ -1,6 +1,7 @@
 """Graph WaveNet: Wu et al., IJCAI 2019 (arXiv 1906.00121). Tensors are `(nodes, time, batch, channels)`."""
 
 from collections.abc import Callable
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -87,7 +88,7 @@ class GraphWaveNet(nn.Module):
             GatedTaps(kernel_size * hidden_size, 2 * hidden_size) for _ in self.dilations
         )
         self.diffusions = nn.ModuleList(Diffusion(hidden_size, terms, dropout) for _ in self.dilations[1:])
-        self.needs = Needs(images=zigzag)
+        self.needs = Needs(images=zigzag, static=not self.top_k)
         self.gate = (
             ZigzagGate(shape, [hidden_size] * len(self.diffusions)) if zigzag and self.diffusions else None
         )
@@ -107,7 +108,7 @@ class GraphWaveNet(nn.Module):
             x = torch.cat([x, inputs.calendar[:, :, None, :1].expand(*x.shape[:3], 1)], -1)
         x = self.start(functional.pad(x.permute(2, 1, 0, 3), (0, 0, 0, 0, self.padding, 0)).contiguous())
 
-        graphs: list[Callable[[Tensor], Tensor]] = list(self.fixed)
+        graphs: list[Any] = list(self.fixed)
         if self.embedding is not None:  # eq. 5
             graphs.append(supports.Learned.of(self.embedding[0], self.embedding[1], self.top_k))
         scales = self.gate(inputs.image) if self.gate else [None] * len(self.diffusions)

@@ -34,7 +34,7 @@ class Mixture(nn.Module):
         hidden_size: Channels of a member. With another than the prior's 96, members start at random.
     """
 
-    needs = Needs(single_nodes=True, covariates=True, edges=True, quantiles=QUANTILES)
+    needs = Needs(single_nodes=True, covariates=True, edges=True, quantiles=QUANTILES, static=True)
     rates: Tensor
 
     def __init__(
@@ -122,9 +122,9 @@ class Trunk(nn.Module):
             inputs.usual[0] + inputs.usual[1] * free
         )
         median = mixed / weights.sum(1) + 0.2 * residual
-        gaps = functional.softplus(2 * gaps - 0.5).unbind(1)
-        low, high = median - 0.6 * gaps[0], median + 0.6 * gaps[1]
-        return torch.stack([low - gaps[2], low, median, high, high + gaps[3]], 1)
+        below, above, far_below, far_above = functional.softplus(2 * gaps - 0.5).unbind(1)
+        low, high = median - 0.6 * below, median + 0.6 * above
+        return torch.stack([low - far_below, low, median, high, high + far_above], 1)
 
 
 class Dense(nn.Module):

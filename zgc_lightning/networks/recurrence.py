@@ -10,6 +10,7 @@ fill buffers, and each weight's gradient is one product over the whole window.
 Nodes lead every tensor, so `L @ state` is one matrix product and the per-node maps one `bmm`.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -58,10 +59,10 @@ class Recurrence(torch.autograd.Function):
             if t:
                 sum_r = _project(states[:, :, t - 1], weight_r, sum_r)
                 reset = torch.addcmul(bias_r, sum_r, scale_r).sigmoid_()
-                torch.mul(reset, state, out=resets[0, :, t])
+                _into(resets[0, :, t], torch.mul, reset, state)
                 sum_c = _project(_spread(powers, columns, resets[:, :, t]), weight_c, sum_c)
             candidate = torch.addcmul(bias_c, sum_c, scale_c).tanh_()
-            torch.lerp(torch.cat([candidate, constant], -1), state, update, out=states[0, :, t])
+            _into(states[0, :, t], torch.lerp, torch.cat([candidate, constant], -1), state, update)
             _spread(powers, columns, states[:, :, t])
             steps += [sum_r, reset, sum_c, candidate]
         ctx.columns = columns
@@ -93,7 +94,7 @@ class Recurrence(torch.autograd.Function):
             d_pre = torch.ops.aten.tanh_backward(d_new[..., :half], candidate)
             d_bias_c += d_pre
             d_scale_c.addcmul_(d_pre, sum_c)
-            d_sum = torch.mul(d_pre, scale_c, out=d_drive_c[:, t])
+            d_sum = _into(d_drive_c[:, t], torch.mul, d_pre, scale_c)
             if t == 0:
                 break
             state = states[0, :, t - 1]
@@ -105,7 +106,7 @@ class Recurrence(torch.autograd.Function):
             d_pre = torch.ops.aten.sigmoid_backward(d_reset_state.mul_(state), reset)
             d_bias_r += d_pre
             d_scale_r.addcmul_(d_pre, sum_r)
-            d_sum = torch.mul(d_pre, scale_r, out=d_drive_r[:, t])
+            d_sum = _into(d_drive_r[:, t], torch.mul, d_pre, scale_r)
             d_mixed = [d[:, t - 1].baddbmm(d_sum, w) for d, w in zip(d_states, back_r, strict=True)]
         return (
             None,
@@ -123,11 +124,16 @@ class Recurrence(torch.autograd.Function):
         )
 
 
+def _into(out: Tensor, operation: Callable[..., Tensor], *operands: Tensor) -> Tensor:
+    """Write a result straight into part of a buffer. The compiler takes only a copy, which it fuses."""
+    return out.copy_(operation(*operands)) if torch.compiler.is_compiling() else operation(*operands, out=out)
+
+
 def _spread(powers: Tensor, columns: Tensor | None, mixed: Tensor) -> Tensor:
     """Fill `mixed[k]` with `L^k mixed[0]`."""
     for k, power in enumerate(powers, 1):
         if columns is None:
-            torch.mm(power, mixed[0].flatten(1), out=mixed[k].flatten(1))
+            _into(mixed[k].flatten(1), torch.mm, power, mixed[0].flatten(1))
         else:
             mixed[k] = Learned(power, columns)(mixed[0].flatten(1)).view_as(mixed[0])
     return mixed
@@ -142,7 +148,7 @@ def _gather(
             d_mixed[0].flatten(1).addmm_(power.T, d_product.flatten(1))
             d_power.addmm_(d_product.flatten(1), source.flatten(1).T)
         else:
-            _, pull = torch.func.vjp(lambda values, x: Learned(values, columns)(x), power, source.flatten(1))
+            pull = torch.func.vjp(lambda values, x: Learned(values, columns)(x), power, source.flatten(1))[1]
             for total, part in zip((d_power, d_mixed[0].flatten(1)), pull(d_product.flatten(1)), strict=True):
                 total += part
     return d_mixed[0]
@@ -159,5 +165,5 @@ def _project(mixed: Tensor, weights: Tensor, drive: Tensor) -> Tensor:
 def _weight_gradient(mixed: Tensor, d_sum: Tensor) -> Tensor:
     gradient = mixed.new_empty(*mixed.shape[:2], mixed.shape[-1], d_sum.shape[-1])
     for product, out in zip(mixed, gradient, strict=True):
-        torch.bmm(product.flatten(1, 2).mT, d_sum.flatten(1, 2), out=out)
+        _into(out, torch.bmm, product.flatten(1, 2).mT, d_sum.flatten(1, 2))
     return gradient

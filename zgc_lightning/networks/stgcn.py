@@ -71,7 +71,7 @@ class STGCN(nn.Module):
             nn.ReLU(),
             nn.Linear(head_size, shape.horizon * shape.out_channels),
         )
-        self.horizon, self.needs = shape.horizon, Needs(images=zigzag)
+        self.horizon, self.needs = shape.horizon, Needs(images=zigzag, static=True)
 
     def forward(self, inputs: Inputs) -> Tensor:
         """The forecast, `(batch, horizon, nodes, targets)`."""
@@ -82,7 +82,7 @@ class STGCN(nn.Module):
         return self.head(self.collapse(x))[:, 0].unflatten(-1, (self.horizon, -1)).transpose(1, 2)
 
     def _spread(self, h: Tensor) -> list[Tensor]:
-        """T_k(L) h, with T_0 = I, T_1 = L and T_k = 2 L T_k-1 - T_k-2 (eq. 3); or else the first-order G h."""
+        """T_k(L) h, with T_0 = I, T_1 = L and T_k = 2 L T_k-1 - T_k-2 (eq. 3); or the first-order G h."""
         if self.order is None:
             return [self.graph(h)]
         terms = [h]

@@ -1,7 +1,6 @@
 """Matrices that spread values over a graph: dense for a small one, and otherwise sparse."""
 
-import warnings
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -10,6 +9,9 @@ from torch.nn import functional
 from zgc_lightning import limits
 from zgc_lightning.contracts import Shape
 from zgc_lightning.errors import ZgcError
+
+if TYPE_CHECKING:
+    from scipy.sparse import sparray
 
 DENSE_NODES = 2048  # up to which a dense product is the faster, in bfloat16 or on a GPU
 SPARSE_SHARE = 0.12  # of a small matrix, under which a CPU's float32 product skips the zeros
@@ -40,14 +42,14 @@ class Fixed(nn.Module):
 
 
 class Learned(NamedTuple):
-    """A matrix whose rows add up to 1: all of it, or the `(nodes, k)` values in some `columns` of each row."""
+    """A matrix whose rows add up to 1: all of it, or `(nodes, k)` values in each row's `columns`."""
 
     values: Tensor
     columns: Tensor | None = None
 
     @classmethod
     def of(cls, rows: Tensor, columns: Tensor, top_k: int, rectify: bool = True) -> Learned:
-        """softmax(ReLU(rows columns^T)). With `top_k`, over each row's largest entries, which are found in blocks."""
+        """softmax(ReLU(rows columns^T)). With `top_k`, over each row's largest entries, found in blocks."""
         if not top_k:
             scores, best = rows @ columns.T, None
         else:
@@ -104,30 +106,41 @@ def transition(index: Tensor, weight: Tensor, nodes: int) -> Fixed:
 
 def scaled_laplacian(shape: Shape) -> Fixed:
     """2 L / lambda_max - I for the normalised Laplacian L of the undirected graph."""
+    from scipy.sparse import eye_array
     from scipy.sparse.linalg import eigsh
 
-    utils, nodes = _geometric().utils, shape.num_nodes
-    index, weight = utils.get_laplacian(
-        *utils.to_undirected(*edges(shape), nodes, "max"), "sym", num_nodes=nodes
-    )
-    laplacian = utils.to_scipy_sparse_matrix(index, weight.double(), nodes)
-    start = torch.rand(nodes, generator=torch.Generator().manual_seed(0)).numpy()
-    largest = eigsh(laplacian, 1, which="LA", v0=start, tol=1e-7)[0][0] if index.shape[1] > nodes else 1
-    return Fixed(index, 2 * weight / float(largest) - (index[0] == index[1]).float(), nodes)
+    identity, adjacency = eye_array(shape.num_nodes), _undirected(shape)
+    laplacian = identity - _normalised(adjacency)
+    start = torch.rand(shape.num_nodes, generator=torch.Generator().manual_seed(0)).numpy()
+    largest = eigsh(laplacian, 1, which="LA", v0=start, tol=1e-7)[0][0] if adjacency.nnz else 1
+    return _fixed(2 * laplacian / largest - identity)
 
 
 def renormalised(shape: Shape) -> Fixed:
     """D^-1/2 (A + I) D^-1/2 of the undirected graph: the first-order graph convolution."""
-    geometric, nodes = _geometric(), shape.num_nodes
-    undirected = geometric.utils.to_undirected(*edges(shape), nodes, "max")
-    return Fixed(*geometric.nn.conv.gcn_conv.gcn_norm(*undirected, nodes), nodes)
+    from scipy.sparse import eye_array
+
+    return _fixed(_normalised(_undirected(shape) + eye_array(shape.num_nodes)))
 
 
-def _geometric() -> Any:
-    with warnings.catch_warnings(action="ignore"):  # on import, PyG calls the deprecated torch.jit.script
-        import torch_geometric
+def _undirected(shape: Shape) -> sparray:
+    """SciPy's, since every forecast builds its network, and importing PyG takes seconds and Numba."""
+    from scipy.sparse import coo_array
 
-    return torch_geometric
+    index, weight = edges(shape)
+    matrix = coo_array((weight.double().numpy(), tuple(index.numpy())), [shape.num_nodes] * 2)
+    return matrix.maximum(matrix.T)
+
+
+def _normalised(matrix: sparray) -> sparray:
+    factors = matrix.sum(1).clip(1e-300) ** -0.5
+    return matrix * factors[:, None] * factors
+
+
+def _fixed(matrix: sparray) -> Fixed:
+    entries = matrix.tocoo()
+    index = torch.stack([torch.tensor(one, dtype=torch.long) for one in entries.coords])
+    return Fixed(index, torch.tensor(entries.data, dtype=torch.float32), matrix.shape[0])
 
 
 class _Bags(nn.Module):

@@ -22,7 +22,7 @@ PREFIX = "model."  # of the weights, since the LightningModule holds the model u
 
 @dataclass(frozen=True)
 class Fitted:
-    """A model, and the record of its fit: the rows that it has seen and the settings that it was trained with."""
+    """A model, and the record of its fit: the rows that it has seen, and its settings."""
 
     model: Model
     record: dict[str, Any]
@@ -46,7 +46,7 @@ class Fitted:
 
     @classmethod
     def of(cls, checkpoint: dict[str, Any]) -> Fitted:
-        """The inverse of `checkpoint`, ready to forecast. The caller vouches for the network that it names."""
+        """The inverse of `checkpoint`, ready to forecast. The caller vouches for `network`."""
         entry = checkpoint["zgc"]
         with torch.random.fork_rng([]):
             model = Model(Schema.from_plain(entry["schema"]), Recipe(**entry["recipe"]))
@@ -58,7 +58,7 @@ class Fitted:
 
 
 def load(path: Path, network: str | None = None) -> Fitted:
-    """The model in a file. A network that is not registered must be named by the user, or by her run's config."""
+    """The model in a file. The user, or her run's config, must name a network that is not registered."""
     checkpoint = read(path)
     name = checkpoint["zgc"]["recipe"]["network"]
     if (

@@ -1,4 +1,4 @@
-"""Checkpoints and saved configs of earlier formats, in today's. No other module knows of an earlier format."""
+"""Checkpoints and saved configs of earlier formats, in today's. No other module knows of those."""
 
 from typing import Any
 

@@ -81,13 +81,14 @@ def require_unseen(
     same = all(fit.get(name, value) == value for name, value in found.items())
     if used["validation"] == used["test"] and (not same or start < used["test"]):
         raise ZgcError(
-            "The checkpoint has learned from all rows that it was given, so it cannot be scored or resumed on them. "
+            "The checkpoint has learned from all its rows, so it cannot be scored or resumed on them. "
             "Use the run's best.ckpt or last.ckpt, later readings, or `zgc backtest`."
         )
     if not same:
         _refuse(
             [
-                f"the readings or times, edges or covariates of the first {fit['seen_steps']} steps are not those it was fitted on"
+                f"the readings or times, edges or covariates of the first {fit['seen_steps']} steps are not "
+                "those it was fitted on"
             ]
         )
     if start < used[split]:
@@ -102,7 +103,8 @@ def _comparable(values: np.ndarray) -> np.ndarray:
 def _refuse(found: list[str]) -> None:
     if found:
         raise ZgcError(
-            f"The checkpoint does not fit: {'; '.join(found[:6])}. Use the run's own data and settings, or start a new fit."
+            f"The checkpoint does not fit: {'; '.join(found[:6])}. Use the run's own data and settings, "
+            "or start a new fit."
         )
 
 

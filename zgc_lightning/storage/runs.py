@@ -50,7 +50,8 @@ class Run:
             if isinstance(found, dict) and found.keys() >= {"model", "data", "trainer", "runs"}:
                 return found
         raise ZgcError(
-            f"{self.config} is cut short or damaged. Restore it, or move it away and name the run's settings with --config."
+            f"{self.config} is cut short or damaged. Restore it, or move it away and name the run's "
+            "settings with --config."
         )
 
     def checkpoint(self, which: str) -> Path:
@@ -99,7 +100,7 @@ def find_checkpoint(
     """The file that a user means.
 
     Args:
-        given: `best`, `last` or `final` of the newest run; a run's name or folder; a file; or None.
+        given: `best`, `last` or `final` of the newest run that has it; a run; a file; or None.
         usual: The checkpoint to take where only a run is named.
         root: The folder of run folders.
         name: Only runs of this name count.
@@ -112,7 +113,9 @@ def find_checkpoint(
         name, given = str(given), usual
     if given in KINDS:
         named = (run for run in runs if name is None or stem(name) in (run.name, run.folder.name))
-        if (run := next(filter(wanted, named), None)) is None:
+        matching = list(filter(wanted, named))
+        scored = [run for run in matching if given != "final" and run.checkpoint(str(given)).is_file()]
+        if (run := next(iter(scored or matching), None)) is None:
             which = f" named {name!r}" if name else " with this network and data" * bool(wanted)
             raise ZgcError(
                 f"There is no run{which} in {root.absolute()} that has a checkpoint. Run `zgc fit --config "
@@ -123,6 +126,7 @@ def find_checkpoint(
         path = Run(path).nearest(usual)
     if not path.is_file():
         raise ZgcError(
-            f"There is no checkpoint at {path}. Give best, last, final, a run's name or folder, or a .ckpt file."
+            f"There is no checkpoint at {path}. Give best, last, final, a run's name or folder, or a "
+            ".ckpt file."
         )
     return path.parent.resolve() / path.name

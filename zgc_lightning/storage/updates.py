@@ -16,7 +16,7 @@ FROM_FILES = "readings", "graph", "past_covariates", "future_covariates", "stati
 
 
 def save_update(fitted: Fitted, old: Run, root: Path, arguments: dict[str, Any]) -> Run:
-    """A new run of the old one's name, with only `final.ckpt`. Its data is the table that `arguments` name, if any."""
+    """A new run of the old one's name, with only `final.ckpt`, on the table that `arguments` may name."""
     saved = migrations.config(old.settings()) if old.config.is_file() else {"data": {}, "trainer": {}}
     run = Run.new(
         saved.get("name") or (old.name if old.config.is_file() else "update"),

@@ -21,7 +21,7 @@ SCORES = "train_loss", "val_mae", "val_rmse", "val_mape"
 
 
 class Recorder(Checkpoint):
-    """Keeps the best model. In a run folder it writes `config.yaml`, `best.ckpt`, `last.ckpt` and `metrics.csv`.
+    """Keeps the best model. It writes a run's `config.yaml`, `best.ckpt`, `last.ckpt` and `metrics.csv`.
 
     The rows and the best score live in the checkpoint, so a resumed run has neither gaps nor
     repeats, even if its folder has moved. Only rank 0 writes, so only its `run` matters.
@@ -158,7 +158,8 @@ class Progress(Callback):
         """Take it away."""
         self.bar.close()
 
-    on_test_batch_end, on_test_end, on_exception = on_train_batch_end, on_train_end, on_train_end
+    on_test_batch_end = on_train_batch_end  # type: ignore[assignment]
+    on_test_end = on_exception = on_train_end  # type: ignore[assignment]
 
     def _show(self, trainer: Trainer, total: float | None, done: float) -> None:
         self.bar = tqdm(

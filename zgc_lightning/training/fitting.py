@@ -32,7 +32,7 @@ CARRIED = (
 
 
 def prepare(job: Job) -> None:
-    """Download and read the data, and build the model. What can fail there fails before other processes start."""
+    """Get the data and build the model, so that what fails there fails before other processes start."""
     data = job.datamodule
     data.download()
     if not takes_single_nodes(registry.network_class(job.model.recipe.network)):
@@ -72,7 +72,7 @@ def fit(job: Job, announce: Callable[[], None] = lambda: None) -> Fitted:
 
 
 def fit_on(job: Job, series: GraphSeries) -> Fitted:
-    """The final model of a job's settings on another series, such as the start of its own. Nothing is stored."""
+    """The final model of a job's settings on another series, such as its own start. It stores nothing."""
     own = Job("fit", [f"--config={job.dump(job.run)}", "--final=true"], stored=False)
     vars(own.datamodule)["series"] = series
     return fit(own)

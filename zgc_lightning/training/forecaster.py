@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,7 @@ from zgc_lightning.training.batches import Batches
 from zgc_lightning.training.loader import Loader
 from zgc_lightning.training.losses import Loss
 from zgc_lightning.training.optimisers import Optimiser
+from zgc_lightning.training.replay import Replayed
 
 Option = bool | int | float | str | list[int] | None
 SPLIT_OF: dict[Any, str] = {
@@ -40,7 +41,7 @@ class Forecaster(LightningModule):
         network: A registered name (mixture, zgcnet, stgcn, graph_wavenet), or the path of your own class.
         options: The network's arguments.
         optimiser: The algorithm, the rate and its schedule.
-        loss: The loss of a point forecast, over the targets that are not missing. Quantiles take the pinball loss.
+        loss: That of a point forecast, over the targets that are known. Quantiles take the pinball loss.
         scaling: For whole graphs: to mean 0 and deviation 1, or to the range from 0 to 1.
         per_sensor: For whole graphs: whether each sensor is scaled by its own statistics.
         averaging: The decay of the moving average of the weights that forecasts. 0 turns it off.
@@ -148,17 +149,25 @@ class Forecaster(LightningModule):
         return {"optimizer": optimiser, "lr_scheduler": schedule}
 
     def on_train_start(self) -> None:
-        """A fit that is resumed within an epoch does not start it."""
+        """Clear the loss here too, since a fit that is resumed within an epoch does not start it."""
         self.loss_sum, self.loss_count = torch.zeros((), device=self.device), 0
+        self.loss_of: Callable[[Tensor], Tensor] = partial(self.batches.loss, kind=self.loss)
+        alone = self.trainer.world_size == self.trainer.accumulate_grad_batches == 1
+        if self.model.needs.static and alone and not self.compiled:
+            self.loss_of = Replayed(self.loss_of, self.model.network)
+
+    def on_train_end(self) -> None:
+        """Free a recorded step."""
+        del self.loss_of
 
     def on_train_epoch_start(self) -> None:
         """Make all draws depend on the seed and the epoch alone, so that a resumed fit repeats them."""
         torch.manual_seed(hash((self.batches.seed, self.current_epoch, self.global_rank)))
-        self.on_train_start()
+        self.loss_sum, self.loss_count = torch.zeros_like(self.loss_sum), 0
 
     def training_step(self, rows: Tensor, index: int) -> Tensor:
         """The masked loss."""
-        loss = self.batches.loss(rows, self.loss)
+        loss = self.loss_of(rows)
         self.loss_sum, self.loss_count = self.loss_sum + loss.detach(), self.loss_count + 1
         return loss
 

@@ -11,6 +11,7 @@ from torch.optim import Adam, AdamW, RMSprop
 from torch.optim.lr_scheduler import LambdaLR
 
 from zgc_lightning.errors import ZgcError
+from zgc_lightning.training.replay import Replayed
 
 
 @dataclass
@@ -60,7 +61,7 @@ class Optimiser:
     def scheduler(
         self, optimiser: torch.optim.Optimizer, steps: float, hurry: Callable[[], float] = lambda: 0.0
     ) -> dict[str, Any]:
-        """Lightning's description of the schedule of a fit with this many steps. `hurry` may end it sooner."""
+        """Lightning's description of a schedule of this many steps. `hurry` may end it sooner."""
         if self.schedule == "steps":
             cuts = LambdaLR(optimiser, lambda epoch: self.cut ** sum(epoch >= at for at in self.milestones))
             return {"scheduler": cuts, "interval": "epoch"}
@@ -84,26 +85,29 @@ class Muon(AdamW):
 
     def __init__(self, groups: list[dict[str, Any]], **options: Any) -> None:
         super().__init__(groups, betas=(0.9, 0.99), **options)
+        self.orthogonalise = Replayed(lambda *matrices: tuple(map(orthogonalise, matrices)))
 
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
         """Update the matrices, and leave the gradients of the rest to AdamW."""
         loss = closure() if closure else None
-        group = self.param_groups[0]
-        with torch.no_grad():
-            for weight in group["params"]:
-                if weight.grad is None:
-                    continue
-                state = self.state[weight]
-                if not state:
-                    state.update(step=torch.zeros(()), momentum=torch.zeros_like(weight))
-                direction = weight.grad.lerp_(state["momentum"].lerp_(weight.grad, 0.05), 0.95)
-                rate = 0.2 * max(weight.shape[-2:]) ** 0.5 * group["lr"]  # the size of an AdamW step
-                weight.mul_(1 - group["lr"] * group["weight_decay"]).sub_(
-                    orthogonalise(direction), alpha=rate
-                )
-                weight.grad = None
+        if weights := [weight for weight in self.param_groups[0]["params"] if weight.grad is not None]:
+            self._update(weights, self.param_groups[0]["lr"], self.param_groups[0]["weight_decay"])
         super().step()
         return loss
+
+    @torch.no_grad()
+    def _update(self, weights: list[Any], rate: float, decay: float) -> None:
+        for weight in weights:
+            if not self.state[weight]:
+                self.state[weight].update(step=torch.zeros(()), momentum=torch.zeros_like(weight))
+        gradients, momenta = [one.grad for one in weights], [self.state[one]["momentum"] for one in weights]
+        torch._foreach_lerp_(momenta, gradients, 0.05)
+        torch._foreach_lerp_(gradients, momenta, 0.95)
+        torch._foreach_mul_(weights, 1 - rate * decay)
+        for weight, direction in zip(weights, self.orthogonalise(*gradients), strict=True):
+            size = 0.2 * max(weight.shape[-2:]) ** 0.5  # that of an AdamW step
+            weight.sub_(direction, alpha=size * rate)
+            weight.grad = None
 
 
 def orthogonalise(matrices: Tensor) -> Tensor:

@@ -19,6 +19,7 @@ UNION_DETAIL = (
     r"Union subtypes|Subtypes:|Errors:|NoneType|Given value type|NestedArg|Given value: (Namespace|Ordered|{)"
 )
 INNER_KEY = r"\": Problem with given class_path '\S+': Parser key \""
+WRONG_KEY = r"Parser key \"data\": Problem with given class_path '\S+': (?=Option )"
 NO_PATHS = (
     "name",
     "inputs",
@@ -40,7 +41,8 @@ class Parser(LightningArgumentParser):
         if not self.exit_on_error:
             super().error(message, ex)
         lines = [line.strip(" -") for line in message.splitlines() if not re.search(UNION_DETAIL, line)]
-        text = re.sub(INNER_KEY, ".", " ".join(dict.fromkeys(lines))).replace("Parser key", "Option")
+        text = re.sub(WRONG_KEY, "", " ".join(dict.fromkeys(lines)))
+        text = re.sub(INNER_KEY, ".", text).replace("Parser key", "Option")
         raise ZgcError(f"{text.rstrip('.')}. See `{self.prog} --help`.") from None
 
 

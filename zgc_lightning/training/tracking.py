@@ -1,4 +1,4 @@
-"""Weights & Biases: online for a user who is logged in and can reach it, and otherwise offline, with no prompt."""
+"""Weights & Biases: online for a user who is logged in and can reach it, else offline. It never prompts."""
 
 import os
 import sys
@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from lightning.pytorch.loggers import Logger
+from lightning.pytorch.loggers.logger import rank_zero_experiment
 from lightning.pytorch.utilities import rank_zero_only
 
 from zgc_lightning import files
@@ -48,6 +49,7 @@ class RunLogger(Logger):
         return self._kept("id") or os.environ.get("WANDB_RUN_ID", self.run.folder.name)
 
     @cached_property
+    @rank_zero_experiment
     def experiment(self) -> Any:
         """The W&B run, which starts when it is first needed."""
         import wandb
