@@ -12,7 +12,7 @@ from zgc_lightning.tables.graphs import GraphFormat, GraphReader
 from zgc_lightning.tables.output import to_csv
 from zgc_lightning.tables.sources import read_tables
 
-WEIGHTS = {(0, 1): 0.5, (2, 0): 2}
+WEIGHTS = {(0, 1): 0.5, (2, 0): 1}
 
 
 def read(text, ids=("007", "7", "c"), ordered=False, **options):
@@ -26,15 +26,15 @@ def read(text, ids=("007", "7", "c"), ordered=False, **options):
 @pytest.mark.parametrize(
     ("text", "options"),
     [
-        ("from,to,weight\n007,7,0.5\nc,007,2\n", {}),
-        ("Roads\n\nWeight;Target;SOURCE\n0,5;7;007\n;;\n2;007;c\n", {}),
-        ("from,to,weight,road\r\r\n007,7,0.5,A1\r\r\nc,007,2,A2\r\r\n", {}),
-        ("007,7,0.5\nc,007,2\n", {"values": "weight"}),
-        (",c,7,007\n7,0,0,0\n007,,0.5,0\nc,0,0,2\n", {}),
-        ("id,c,7,007\n7,0,0,0\n007,,0.5,0\nc,0,0,2\nTotal,0,0.5,2\n", {}),
-        ("c,id,7,007\n0,7,0,0\n,007,0.5,0\n0,c,0,2\n", {}),
-        ("c,7,007\n0,0,2\n0,0,0\n0,0.5,0\n", {}),
-        ("1,0.5,0\n0,1,0\n2,0,1\n", {"ordered": True}),
+        ("from,to,weight\n007,7,0.5\nc,007,1\n", {}),
+        ("Roads\n\nWeight;Target;SOURCE\n0,5;7;007\n;;\n1;007;c\n", {}),
+        ("from,to,weight,road\r\r\n007,7,0.5,A1\r\r\nc,007,1,A2\r\r\n", {}),
+        ("007,7,0.5\nc,007,1\n", {"values": "weight"}),
+        (",c,7,007\n7,0,0,0\n007,,0.5,0\nc,0,0,1\n", {}),
+        ("id,c,7,007\n7,0,0,0\n007,,0.5,0\nc,0,0,1\nTotal,0,0.5,1\n", {}),
+        ("c,id,7,007\n0,7,0,0\n,007,0.5,0\n0,c,0,1\n", {}),
+        ("c,7,007\n0,0,1\n0,0,0\n0,0.5,0\n", {}),
+        ("1,0.5,0\n0,1,0\n1,0,1\n", {"ordered": True}),
     ],
 )
 def test_lists_and_matrices(text, options):
@@ -53,7 +53,7 @@ def test_coordinates(header):
 
 
 def test_a_dated_graph_holds_until_the_next():
-    graphs = read("time,from,to,weight\n2024-01-04,7,c,1\n2024-01-02,007,7,0.5\n2024-01-02,c,007,2\n")
+    graphs = read("time,from,to,weight\n2024-01-04,7,c,1\n2024-01-02,007,7,0.5\n2024-01-02,c,007,1\n")
     assert [graph and edges(graph) for graph in graphs] == [None, WEIGHTS, WEIGHTS, {(1, 2): 1}]
 
 

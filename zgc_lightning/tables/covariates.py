@@ -13,7 +13,7 @@ from zgc_lightning.data.series import GraphSeries, extend
 from zgc_lightning.errors import ZgcError, some
 from zgc_lightning.tables import layouts
 from zgc_lightning.tables.format import TableFormat
-from zgc_lightning.tables.ids import naming_column, places
+from zgc_lightning.tables.ids import places, split_ids
 from zgc_lightning.tables.numbers import text_columns, to_numbers
 from zgc_lightning.tables.parts import Wanted, numbered_words
 from zgc_lightning.tables.paths import TABLES, matches
@@ -68,10 +68,9 @@ def static(tables: Iterable[Table], ids: Sequence[str], form: TableFormat) -> di
     words: dict[str, dict[str, int]] = {}
     frames = []
     for table in map(named_rows, tables):
-        column = naming_column(table, ids, form.sensor_column)
-        sensors, nodes = as_text(table[column]), places(table[column], ids)
-        sensors = sensors.where(nodes < 0, pd.Index(ids)[nodes])
-        table = layouts.without_row_numbers(table.without([column]))
+        cells, table = split_ids(table, ids, form.sensor_column)
+        nodes, table = places(cells, ids), layouts.without_row_numbers(table)
+        sensors = as_text(cells).where(nodes < 0, pd.Index(ids)[nodes])
         table = numbered_words(
             table, [name for name, text in text_columns(table, form).items() if text], words
         )

@@ -20,15 +20,9 @@ from zgc_lightning.tables.table import Table, as_text, is_empty
 from zgc_lightning.tables.time_columns import split_times
 from zgc_lightning.tables.times import parse_times
 
-_ENDINGS = "", "_id", "_node", "_address", "_account", "_sensor", "_station"
-SOURCES = [
-    name + end for name in ("from", "source", "src", "origin", "sender", "start", "u") for end in _ENDINGS
-]
-TARGETS = [
-    name + end
-    for name in ("to", "target", "dst", "dest", "destination", "receiver", "recipient", "end", "v")
-    for end in _ENDINGS
-]
+SOURCES = "from", "source", "src", "origin", "sender", "upstream", "start", "u"
+TARGETS = "to", "target", "dst", "dest", "destination", "receiver", "recipient", "downstream", "end", "v"
+ENDINGS = "", "id", "node", "nodeid", "address", "account", "sensor", "sensorid", "station", "stationid"
 
 
 class EdgeList(NamedTuple):
@@ -39,6 +33,7 @@ class EdgeList(NamedTuple):
     times: pd.Index | None
     rest: Table
     form: TableFormat
+    named: bool  # whether the header says which columns are the ends
 
     def numbered(self, ids: Sequence[str], skip_unknown: bool = False) -> tuple[np.ndarray, np.ndarray]:
         """The edge index of the rows whose ends are among some ids, and which rows those are."""
@@ -71,15 +66,24 @@ def split_edges(table: Table, form: TableFormat, ids: Sequence[str] = ()) -> Edg
     table, times = table.without(used), None
     if cells is not None:
         times, form = parse_times(cells, form)
-    named = table.find(*SOURCES), table.find(*TARGETS)
-    ends = table.columns[:2] if None in named else list(filter(None, named))
+    named = named_ends(table)
+    ends = named or table.columns[:2]
     if len(ends) < 2:
         raise ZgcError(f"{table.name} has too few columns. An edge list needs `from` and `to`.")
     if (empty := is_empty(table[ends[0]]) | is_empty(table[ends[1]])).any():
         raise ZgcError(
             f"{table.name}: the edge in data row {empty.argmax() + 1} lacks an end. Delete that row."
         )
-    return EdgeList(table[ends[0]], table[ends[1]], times, table.without(ends), form)
+    return EdgeList(table[ends[0]], table[ends[1]], times, table.without(ends), form, bool(named))
+
+
+def named_ends(table: Table) -> list[str]:
+    """The two columns that are named like `from` and `to`, `source_id` and `target_id`, or else none."""
+    ends = [
+        table.find(*(both for name in names for end in ENDINGS for both in (name + end, end + name)))
+        for names in (SOURCES, TARGETS)
+    ]
+    return [column for column in ends if column and all(ends)]
 
 
 def spelt(ids: pd.Index | pd.Series) -> pd.Index:
@@ -109,7 +113,7 @@ def edge_values(column: Table, form: TableFormat) -> tuple[np.ndarray, TableForm
 
 def _lacks_header(table: Table, ids: Sequence[str]) -> bool:
     first = table.cells.iloc[0]
-    if table.with_cells(table.cells[:0].set_axis(first, axis=1)).find(*SOURCES) and not first.isin(ids).any():
+    if named_ends(table.with_cells(table.cells[:0].set_axis(first, axis=1))) and not first.isin(ids).any():
         return False
     if ids and first.isin(ids).sum() >= 2:
         return True

@@ -12,6 +12,7 @@ from zgc_lightning.tables.grid import steps_of
 from zgc_lightning.tables.ids import places
 from zgc_lightning.tables.layouts import named_sensors
 from zgc_lightning.tables.numbers import to_numbers
+from zgc_lightning.tables.output import widened
 from zgc_lightning.tables.parts import Part, Wanted, part_of, tidy
 from zgc_lightning.tables.series import SeriesReader
 from zgc_lightning.tables.table import Table
@@ -54,7 +55,7 @@ def _filled(
         nodes = places(part.sensors, series.node_ids)[part.codes]
         where = rows, nodes
     numbers, gaps = to_numbers(table.select(columns), part.form)[0].copy(), np.isnan(series.values[where])
-    numbers[gaps] = _widened(values[where][gaps])
+    numbers[gaps] = widened(values[where][gaps])
     for name, column, changed in zip(columns, numbers.T, gaps.any(0), strict=True):
         if changed or table.separator:
             frame[name] = column.astype(np.float32) if frame[name].dtype == np.float32 else column
@@ -83,7 +84,7 @@ def _with_absent_rows(
     if not len(steps):
         return frame
     cells = values[steps][:, first.nodes, 0] if first.keys is None else values[steps, sensors]
-    added = pd.DataFrame(_widened(cells), columns=first.columns)
+    added = pd.DataFrame(widened(cells), columns=first.columns)
     added = added.astype({name: "float32" for name in first.columns if frame[name].dtype == np.float32})
     added[first.time] = series.index[steps]
     known, starts = np.unique(nodes, return_index=True)
@@ -92,11 +93,6 @@ def _with_absent_rows(
     rows, nodes = np.append(rows, steps), np.append(nodes, sensors)
     order = np.lexsort((nodes, rows) if (np.diff(first.rows) >= 0).all() else (rows, nodes))
     return frame.iloc[order].reset_index(drop=True)
-
-
-def _widened(values: np.ndarray) -> np.ndarray:
-    """As float64, with no more digits than float32 has."""
-    return values.astype(np.float32).astype(str).astype(float)
 
 
 def _like(given: pd.DataFrame, frame: pd.DataFrame) -> pd.DataFrame:

@@ -1,10 +1,9 @@
 """Graph files of any kind: edge lists, dated edge lists, matrices or coordinates."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,12 +11,12 @@ import pandas as pd
 from zgc_lightning.data.graphs import Graph
 from zgc_lightning.data.series import extend
 from zgc_lightning.errors import ZgcError, some
-from zgc_lightning.tables.edges import SOURCES, TARGETS, edge_values, split_edges
+from zgc_lightning.tables.edges import edge_values, named_ends, split_edges
 from zgc_lightning.tables.format import TableFormat
-from zgc_lightning.tables.ids import naming_column, places
-from zgc_lightning.tables.numbers import to_numbers
+from zgc_lightning.tables.ids import places, split_ids
+from zgc_lightning.tables.numbers import text_columns, to_numbers
 from zgc_lightning.tables.rows import without_remarks
-from zgc_lightning.tables.table import Table, plain
+from zgc_lightning.tables.table import Table
 from zgc_lightning.tables.zones import like
 
 GraphValues = Literal["weight", "distance"]
@@ -93,7 +92,7 @@ class GraphReader:
             return self._graph(ends, values, parts[0].kind), forms[0]
         times = [like(part.times, self.times, "graph", part.ends) for part in parts]
         steps = self._steps(times[0].append(times[1:]))
-        graphs: list[Graph | None] = [None] * len(self.times)
+        graphs: list[Any] = [None] * len(self.times)
         for step, rows in pd.Series(steps).groupby(steps).indices.items():
             if 0 <= step < len(graphs):
                 graphs[step] = self._graph(ends[:, rows], values[rows], parts[0].kind)
@@ -127,24 +126,32 @@ class GraphReader:
             and not table.find("from", "source")
         ):
             return self._matrix(table)
-        axes = [table.find(*names) for names in GEOGRAPHIC]
+        axes = [table.find_prefixed(*names) for names in GEOGRAPHIC]
         geographic = None not in axes
         axes = axes if geographic else [table.find("x", "easting"), table.find("y", "northing")]
-        if None not in axes and not (table.find(*SOURCES) and table.find(*TARGETS)):
-            table = table if table.separator is None else without_remarks(table)
-            column = naming_column(table, self.ids, self.form.sensor_column)
-            points, form = to_numbers(table.select(filter(None, axes)), self.form)
-            return _Places(table[column], points, geographic), form
+        if None not in axes and not named_ends(table):
+            return self._places(table, list(filter(None, axes)), geographic)
         return self._edges(cells)
+
+    def _places(self, table: Table, axes: list[str], geographic: bool) -> tuple[_Places, TableFormat]:
+        table, form = table if table.separator is None else without_remarks(table), self.form
+        numbers = table.select(axes)
+        if geographic and table.separator:  # degrees have no thousands
+            form = replace(form, decimal="," if "," in "".join(numbers[axes[0]]) else ".", separator=None)
+        points, form = to_numbers(numbers, form)
+        return _Places(
+            split_ids(table.without(axes), self.ids, form.sensor_column)[0], points, geographic
+        ), form
 
     def _has_all(self, names: pd.Index | pd.Series) -> bool:
         return len(names) >= len(self.ids) and len(set(places(names, self.ids)) - {-1}) == len(self.ids)
 
     def _edges(self, table: Table) -> tuple[_Edges, TableFormat]:
         edges = split_edges(table, self.form, self.ids)
-        rest, form = edges.rest, edges.form
-        named = {one: column for one, names in VALUE_NAMES.items() if (column := _value_column(rest, names))}
-        if len(rest.columns) > 1 and plain(str(edges.sources.name)) not in map(plain, SOURCES) and not named:
+        words = [name for name, wordy in text_columns(edges.rest, edges.form).items() if wordy]
+        rest, form = edges.rest.without(words), edges.form
+        named = {one: column for one, names in VALUE_NAMES.items() if (column := rest.find_prefixed(*names))}
+        if len(rest.columns) > 1 and not edges.named and not named:
             raise ZgcError(
                 f"{table.name} is no graph of these {len(self.ids)} sensors. Give the columns from, to and "
                 "weight or distance; or sensor, latitude and longitude; or a matrix with a row and a column "
@@ -197,9 +204,7 @@ class GraphReader:
         matrix = np.nan_to_num(matrix)
         links, kind = matrix[matrix != 0], self.meaning.values or self.meaning.matrix_values
         if kind is None and not matrix.diagonal().any() and len(links) and links.max() > max(links.min(), 1):
-            complete = len(links) == matrix.size - len(matrix)
-            if complete or np.median(links) > 2 or np.array_equal(matrix, matrix.T):
-                raise ZgcError(f"{table.name} may hold weights or distances. {ASK}")
+            raise ZgcError(f"{table.name} may hold weights or distances. {ASK}")
         return _Edges(np.stack(matrix.nonzero()), links, kind or "weight"), replace(form, missing_values=None)
 
     def _rows(self, listed: pd.Index | pd.Series, name: str) -> np.ndarray:
@@ -211,9 +216,3 @@ class GraphReader:
         if not counts.all():
             raise ZgcError(f"{name} has no row for {some(ids[counts == 0])}. Add one for each sensor.")
         return np.argsort(nodes)[-len(ids) :]
-
-
-def _value_column(table: Table, names: Sequence[str]) -> str | None:
-    """One with one of some names, perhaps with a unit as in `distance_km` or `Length (m)`."""
-    with_unit = re.compile(rf"(?i)({'|'.join(names)})[\s_(\[]")
-    return table.find(*names) or next(filter(with_unit.match, table.columns), None)

@@ -31,11 +31,15 @@ def places(names: pd.Index | pd.Series, ids: Sequence[str] | pd.Index) -> np.nda
     return np.where(found >= 0, found, np.append(single, -1)[alike[single].get_indexer(spelling(text))])
 
 
-def naming_column(table: Table, ids: Sequence[str], said: str | None) -> str:
-    """In a table with a row for each sensor, the column that holds the most of some ids."""
+def split_ids(table: Table, ids: Sequence[str], said: str | None) -> tuple[pd.Series, Table]:
+    """Of a table with a row for each sensor, the cells that hold the most of some ids, and the rest."""
     usual = [column for column in map(table.find, (said, *SENSOR_NAMES, "name")) if column]
-    candidates = usual or sorted(table.columns[:8], key=lambda name: name.startswith("Unnamed: "))
-    return max(candidates, key=lambda name: len(set(places(table[name], ids)) - {-1}))
+    columns = usual or sorted(table.columns[:8], key=lambda name: name.startswith("Unnamed: "))
+    candidates = [(table[name], [name]) for name in columns]
+    if table.separator is None and not usual:
+        candidates.append((table.cells.index.to_series(), []))
+    cells, used = max(candidates, key=lambda one: len(set(places(one[0], ids)) - {-1}))
+    return cells, table.without(used)
 
 
 def require_one_spelling(sensors: pd.Index, values: np.ndarray) -> None:

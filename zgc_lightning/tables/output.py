@@ -1,6 +1,7 @@
 """Tables as files, in the format that the suffix says."""
 
 import io
+import json
 import re
 from importlib import import_module
 from pathlib import Path
@@ -39,7 +40,7 @@ def forecast_table(
     """
     shape = next(iter(values.values())).shape
     step, node, target = np.indices((len(times), *shape[-2:]), np.int32).reshape(3, -1)
-    columns = {"time": times.take(step), "sensor": sensors.take(node)}
+    columns = {"time": times.take(step), "sensor": sensors.infer_objects().take(node)}
     if len(targets) > 1:
         columns["feature"] = pd.Index(targets).take(target)
     columns["step"] = (step % shape[-3] + 1).astype(np.int64)
@@ -68,8 +69,23 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
             content = to_csv(table, SEPARATORS[suffix]).encode()
             file.write(import_module(packing).compress(content) if packing else content)
         else:
-            plain = table.astype({name: str for name, dtype in table.dtypes.items() if dtype.kind == "M"})
-            file.write(plain.to_json(orient="records", lines=suffix == ".jsonl", force_ascii=False).encode())
+            file.write(_to_json(table, lines=suffix == ".jsonl").encode())
+
+
+def widened(values: np.ndarray) -> np.ndarray:
+    """As float64, with no more digits than float32 has."""
+    return values.astype(np.float32).astype(str).astype(float)
+
+
+def _in_doubles(table: pd.DataFrame) -> pd.DataFrame:
+    return table.apply(lambda cells: widened(cells.to_numpy()) if cells.dtype == np.float32 else cells)
+
+
+def _to_json(table: pd.DataFrame, lines: bool) -> str:
+    """By the standard library, since pandas rounds to a fixed number of decimals."""
+    records = _in_doubles(table).astype(object).where(table.notna(), None).to_dict("records")
+    rows = [json.dumps(record, ensure_ascii=False, default=str) for record in records]
+    return "".join(f"{row}\n" for row in rows) if lines else "[" + ",\n".join(rows) + "]\n"
 
 
 def _suffixes(path: Path) -> tuple[str, str | None]:
@@ -87,7 +103,9 @@ def _write_workbook(table: pd.DataFrame, file: BinaryIO) -> None:
     """A workbook has no time zones, so times are local. Text is never taken for a formula or a link."""
     limits.require_at_most(len(table), SHEET_ROWS, "rows", "Write CSV or Parquet.")
     limits.require_at_most(table.shape[1], SHEET_COLUMNS, "columns", "Write CSV or Parquet.")
-    local = table.apply(lambda cells: cells.dt.tz_localize(None) if cells.dtype.kind == "M" else cells)
+    local = _in_doubles(table).apply(
+        lambda cells: cells.dt.tz_localize(None) if cells.dtype.kind == "M" else cells
+    )
     options = {"strings_to_formulas": False, "strings_to_urls": False, "in_memory": True}
     content = io.BytesIO()
     local.to_excel(content, index=False, engine="xlsxwriter", engine_kwargs={"options": options})

@@ -42,7 +42,7 @@ class RecentReader:
         schema, known = self.schema, self.schema.file_format
         if unknown := self.form.keys() - {field.name for field in fields(TableFormat)}:
             raise ZgcError(f"There is no option {some(unknown)}. Those of a file's format are in the docs.")
-        said = {name: known.get("table", {}).get(name) for name in SAID}
+        said: dict[str, Any] = {name: known.get("table", {}).get(name) for name in SAID}
         own = {name: value for name, value in self.form.items() if value is not None}
         strict = bool(own.keys() & {"time_column", "sensor_column"})
         fitted: dict[str, Any] = {
@@ -168,7 +168,8 @@ class RecentReader:
 
     def _covariates(self, series: GraphSeries, readings: Any, given: dict[str, Any]) -> dict[str, Covariate]:
         """From their own tables, then from the readings' columns, and static ones from the fit."""
-        reader, found = self.reader, {}
+        reader = self.reader
+        found: dict[str, Covariate] = {}
         for kind in KINDS:
             encodings = self.schema.encodings(kind)
             if given.get(kind) is not None and not encodings:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from zgc_lightning.data.covariates import Covariate, Kind
 from zgc_lightning.data.graphs import NO_EDGES, Graph
@@ -48,16 +49,16 @@ class SeriesReader:
         self, readings: Any, graph: Any = None, zero_is_missing: bool = False, **given: Any
     ) -> GraphSeries:
         """`given` has the `past`, `future` and `static` covariates: tables, or the readings' columns."""
-        series, ordered = readings, True
+        series = readings
         if not isinstance(readings, GraphSeries):
             columns = [name for kind in KINDS for name in covariates.columns_and_tables(given.get(kind))[0]]
-            series, ordered = self._series(readings, columns, zero_is_missing)
+            series = self._series(readings, columns, zero_is_missing)
         for kind in KINDS:
             if more := self.covariates(series, kind, given.get(kind), readings):
                 if repeated := more.keys() & series.covariates.keys():
                     raise ZgcError(f"Two covariates are named {some(repeated)}. Rename one.")
                 series = series.but(covariates=series.covariates | more)
-        return series if graph is None else self.with_graph(series, graph, ordered)
+        return series if graph is None else self.with_graph(series, graph)
 
     def covariates(self, series: GraphSeries, kind: Kind, given: Any, readings: Any) -> dict[str, Covariate]:
         """Those of one kind on a series' grid, from tables or from the columns of its `readings`."""
@@ -77,15 +78,14 @@ class SeriesReader:
             series.file_format[kind] = form.to_plain()
         return found
 
-    def with_graph(self, series: GraphSeries, graph: Any, ordered: bool = True) -> GraphSeries:
+    def with_graph(self, series: GraphSeries, graph: Any) -> GraphSeries:
         """Add a graph from tables, in any form that `Graph.of` reads, or as a list of such for each step."""
-        nodes, first = len(series.node_ids), graph[0] if isinstance(graph, list) and graph else graph
-        if not (isinstance(first, str | Path) or is_frame(first)):
-            if first is graph or (not isinstance(first, tuple) and np.ndim(first) == 1):
-                return series.but(graph=Graph.of(graph, nodes))
-            if len(graph) < len(series):
-                raise ZgcError(f"The readings have {len(series)} steps, but there are {len(graph)} graphs.")
-            return series.but(snapshots=[Graph.of(one, nodes) for one in graph[: len(series)]])
+        ordered = not series.file_format.get("table", {}).get("sensor_column")
+        first = graph[0] if isinstance(graph, list) and graph else graph
+        if first is not graph and isinstance(first, tuple) and all(map(np.isscalar, first)):
+            graph = pd.DataFrame(graph).rename(columns={0: "from", 1: "to", 2: "weight"})
+        elif not (isinstance(first, str | Path) or is_frame(first)):
+            return _with_arrays(series, graph, ordered)
         reader = GraphReader(
             series.node_ids, series.index, self.format_of("edges"), self.meaning, ordered, self.recent
         )
@@ -126,8 +126,8 @@ class SeriesReader:
         """That in which the readings of a series were read."""
         return replace(TableFormat(**series.file_format["table"]), start=self.form.start)
 
-    def _series(self, readings: Any, skipped: list[str], zero_is_missing: bool) -> tuple[GraphSeries, bool]:
-        """And whether the table is wide. Such a table holds the one feature that a model reads."""
+    def _series(self, readings: Any, skipped: list[str], zero_is_missing: bool) -> GraphSeries:
+        """A wide table holds the one feature that a model reads."""
         tables = self.tables(readings, "readings")
         found = to_readings(tables, self.format_of("table"), self.wanted(readings, skipped))
         implied = self.features if (self.recent or self.known) and len(self.features or []) == 1 else None
@@ -140,7 +140,29 @@ class SeriesReader:
         )
         series.notes, series.skipped = found.notes, found.skipped
         series.file_format = {"table": found.form.to_plain()}
-        return series, not found.features
+        return series
+
+
+def _with_arrays(series: GraphSeries, graph: Any, ordered: bool) -> GraphSeries:
+    """Such graphs number the nodes, which a long table's ids must then do too."""
+    nodes = len(series.node_ids)
+    order = pd.Index(series.node_ids).get_indexer(list(map(str, range(nodes))))
+    if not ordered and (order < 0).any():
+        raise ZgcError(
+            "The graph has no ids, and long readings have no order of sensors. Give it as a table with ids, "
+            "or give the readings as a wide table."
+        )
+
+    def placed(one: Any) -> Graph:
+        return Graph.of(one, nodes) if ordered else Graph.of(one, nodes).renumbered(order)
+
+    if not (isinstance(graph, list) and graph) or (
+        not isinstance(graph[0], tuple) and np.ndim(graph[0]) == 1
+    ):
+        return series.but(graph=placed(graph))
+    if len(graph) < len(series):
+        raise ZgcError(f"The readings have {len(series)} steps, but there are {len(graph)} graphs.")
+    return series.but(snapshots=list(map(placed, graph[: len(series)])))
 
 
 def _alike(tables: Iterator[Table]) -> list[list[Table]]:

@@ -13,14 +13,12 @@ import pyarrow as pa
 
 from zgc_lightning import limits
 from zgc_lightning.errors import ZgcError
-from zgc_lightning.tables.ids import SENSOR_NAMES
 from zgc_lightning.tables.paths import ARROW, PARQUET, RECORDS, WORKBOOKS, expand
-from zgc_lightning.tables.table import Table, from_frame, plain
+from zgc_lightning.tables.table import Table, from_frame
 from zgc_lightning.tables.text import read_cells
 from zgc_lightning.tables.workbooks import read_workbook
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-PARQUET_ROWS = 2**21  # at a time, since a long table is several times the size of its values
 
 
 def read_tables(source: Any, name: str, encoding: str | None = None) -> Iterator[Table]:
@@ -52,7 +50,9 @@ def _read_file(path: Path, encoding: str | None) -> Iterator[Table]:
     _require_small(path.stat().st_size, name)
     try:
         if suffix in PARQUET:
-            yield from _read_parquet(path)
+            from zgc_lightning.tables.parquet import read_parquet
+
+            yield from read_parquet(path)
         elif suffix in ARROW:
             yield from_frame(pd.read_feather(path), name)
         elif suffix in WORKBOOKS:
@@ -116,17 +116,6 @@ def _read_records(path: Path) -> Table:
     except ValueError as error:
         raise ZgcError(f"{path} is no list of JSON records: {str(error)[:200]}. Save it as CSV.") from None
     return from_frame(frame, str(path))
-
-
-def _read_parquet(path: Path) -> Iterator[Table]:
-    from pyarrow import parquet
-
-    metadata, usual = parquet.read_metadata(path), set(map(plain, SENSOR_NAMES))
-    ids = [name for name in metadata.schema.names[:20] if plain(name) in usual]
-    with parquet.ParquetFile(path, metadata=metadata, pre_buffer=False, read_dictionary=ids) as file:
-        whole = metadata.num_rows <= PARQUET_ROWS
-        for rows in [file.read()] if whole else file.iter_batches(PARQUET_ROWS):
-            yield from_frame(rows.to_pandas(date_as_object=False), str(path))
 
 
 def _with_partitions(table: Table, path: Path, named: Path) -> Table:

@@ -49,6 +49,11 @@ class Table:
                 return name if name in self.cells.columns else present[plain(name)]
         return None
 
+    def find_prefixed(self, *names: str) -> str | None:
+        """Likewise, or else one that has more after the name, as `distance_km` and `Length (m)` do."""
+        longer = re.compile(rf"(?i:{'|'.join(names)})[\s_(\[]")
+        return self.find(*names) or next(filter(longer.match, self.columns[:50]), None)
+
     def require(self, name: str) -> str:
         """The column that a user has named."""
         if (column := self.find(name)) is None:
