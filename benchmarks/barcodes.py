@@ -1,50 +1,100 @@
-"""The barcodes of whole series, against Dionysus."""
+"""The barcodes of whole series beside Dionysus, and `track` on large graphs.
 
+`ZGC_DIONYSUS_PYTHON` may name a Python 3.11 with Dionysus 2.1.1, which is faster than later releases on
+sparse graphs. It is timed beside the release that is installed here.
+"""
+
+import multiprocessing
+import os
+import pickle
+import subprocess
+import sys
+import time
+from collections.abc import Callable
 from functools import partial
-from importlib.metadata import version
+from pathlib import Path
 
-import dionysus
+import numpy as np
+import pandas as pd
 
-from benchmarks import sources
-from benchmarks.timing import header, row, show, side_by_side
-from zgc_lightning import GraphDataModule, files
-from zgc_lightning.data.zigzag import SeriesTopology
-from zgc_lightning.topology import dionysus_engine, zigzag_diagrams
+from zgc_lightning.topology import Snapshots, dionysus_engine, track, zigzag_diagrams
+
+NODES, STEPS, EVENTS = 100_000, 1_000, 5_000_000
 
 
 def run() -> None:
-    """Dionysus is handed its complex ready-made; zgc starts from edge indices. Both use one thread."""
-    release = version("dionysus")
-    routine = "zigzag_homology_persistence" if release.startswith("2.1.") else "fast_zigzag"
-    header("Barcodes", "Series", "Steps", f"Dionysus {release} `{routine}`", "zgc", "Ratio", "All windows")
+    """Each on one thread."""
+    against_dionysus()
+    at_scale()
+
+
+def against_dionysus() -> None:
+    """Dionysus is handed its complex ready-made; zgc starts from edge indices."""
+    from benchmarks import sources
+    from benchmarks.timing import header, row, show, side_by_side
+    from zgc_lightning.data.zigzag import SeriesTopology
+
+    pythons = [*filter(None, [os.environ.get("ZGC_DIONYSUS_PYTHON")]), sys.executable]
+    one_node = Snapshots.from_graphs([[]], 1)
+    peers = [f"Dionysus {release}" for release, _ in _dionysus(pythons, one_node)]
+    header("Barcodes", "Series", "Steps", *peers, "zgc", "Ratio to the faster")
     for name, data in sources.real().items():
         try:
             data.download()
-            row(name, *_times(data, routine))
+            snapshots = SeriesTopology(data.series, data.schema).snapshots(0, len(data.series))
         except (OSError, ValueError) as error:
             row(name, f"not timed: {error}")
-    data = sources.real()["PeMSD8"]
-    topology = SeriesTopology(data.series, data.schema)
-    (seconds,) = side_by_side(topology.cached_diagrams, repeats=1, warm=False)
-    size = max(path.stat().st_size for path in files.cache_dir().glob("zigzag-*"))
-    print(f"\nPeMSD8 from readings to a cache file: {show(seconds)}, {size / 1e6:.1f} MB.")
+            continue
+        graphs = [snapshots.edge_index(step) for step in range(len(snapshots))]
+        (ours,) = side_by_side(partial(zigzag_diagrams, graphs, snapshots.num_nodes))
+        theirs = [seconds for _, seconds in _dionysus(pythons, snapshots)]
+        row(name, f"{len(graphs):,}", *map(show, theirs), show(ours), f"{min(theirs) / ours:.1f}x")
 
 
-def _times(data: GraphDataModule, routine: str) -> list[str]:
-    topology = SeriesTopology(data.series, data.schema)
-    snapshots = topology.snapshots(0, len(data.series))
-    graphs = [snapshots.edge_index(step) for step in range(len(snapshots))]
-    times = dionysus_engine.simplex_times(snapshots)
-    complex_, schedule = dionysus.Filtration([list(simplex) for simplex in times]), list(times.values())
+def _dionysus(pythons: list[str], snapshots: Snapshots) -> list[tuple[str, float]]:
+    """The release and the seconds in each interpreter."""
+    script = Path(__file__).with_name("dionysus_peer.py")
+    complex_ = pickle.dumps(dionysus_engine.simplex_times(snapshots))
+    answers = [subprocess.check_output([python, "-P", script], input=complex_).split() for python in pythons]
+    return [(release.decode(), float(seconds)) for release, seconds in answers]
 
-    def peer() -> None:
-        if routine == "fast_zigzag":
-            cone = dionysus.fast_zigzag(complex_, schedule)
-            reduced = dionysus.homology_persistence(cone)
-            dionysus.init_zigzag_diagrams(reduced, cone)
-        else:
-            dionysus.zigzag_homology_persistence(complex_, schedule)
 
-    ours, windows = side_by_side(partial(zigzag_diagrams, graphs, snapshots.num_nodes), topology.diagrams)
-    (theirs,) = side_by_side(peer, repeats=1 if routine == "fast_zigzag" else 3, warm=False)
-    return [f"{len(graphs):,}", show(theirs), show(ours), f"{theirs / ours:.1f}x", show(windows)]
+def at_scale() -> None:
+    """From a DataFrame of dated events to the summary and the bars, in a process of its own. Needs Linux."""
+    from benchmarks.timing import header, row, show
+
+    title = f"`track` on {NODES:,} nodes, {STEPS:,} steps and {EVENTS:,} events"
+    header(title, "Events", "Components", "Loops", "Time", "Peak memory")
+    for name, ends in {"Transfers, mostly with hubs": _transfers, "Contacts, in circles": _contacts}.items():
+        with multiprocessing.get_context("spawn").Pool(1) as pool:
+            bars, seconds, peak = pool.apply(_tracked, [ends])
+        row(name, *[f"{count:,} bars" for count in bars], show(seconds), f"{peak:.2f} GB")
+
+
+def _transfers(random: np.random.Generator, days: np.ndarray) -> np.ndarray:
+    """Degrees follow a power law."""
+    return (NODES * random.random((2, len(days))) ** 5).astype(int)
+
+
+def _contacts(random: np.random.Generator, days: np.ndarray) -> np.ndarray:
+    """Near neighbours on a ring meet, in a stretch that moves around it: many triangles and loops."""
+    first = days * (NODES // STEPS) + random.integers(1500, size=len(days))
+    return np.stack([first, first + random.integers(1, 12, len(days))]) % NODES
+
+
+def _tracked(ends: Callable[..., np.ndarray]) -> tuple[list[int], float, float]:
+    """The bars of each dimension, the seconds, and the process's peak gigabytes, the table's included."""
+    random = np.random.default_rng(0)
+    moments = random.integers(STEPS * 86_400, size=EVENTS)
+    sources, targets = ends(random, moments // 86_400)
+    events = pd.DataFrame({"time": pd.to_datetime(moments, unit="s"), "from": sources, "to": targets})
+    assert len(track(events[:1000], every="1D").bars)  # loads the compiled kernels
+    start = time.perf_counter()
+    found = track(events, every="1D", nodes=range(NODES))
+    assert len(found.summary) == STEPS
+    bars, seconds = np.bincount(found.bars["dimension"]).tolist(), time.perf_counter() - start
+    return (
+        bars,
+        seconds,
+        int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e9,
+    )

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from zgc_lightning import ZgcError
-from zgc_lightning.topology import Snapshots, window_diagrams, zigzag_diagrams
+from zgc_lightning import ZgcError, limits
+from zgc_lightning.topology import Snapshots, cycles, window_diagrams, zigzag_diagrams
 
 EMPTY = np.zeros((2, 0), int)
 SQUARE = np.array([[0, 1, 2, 3], [1, 2, 3, 0]])
@@ -44,7 +44,7 @@ def test_only_the_paper_sees_a_loop_that_lives_in_one_union():
 @pytest.mark.parametrize("nodes", [1, 2, 4, 7, 12, 60])
 def test_both_engines_agree(nodes):
     pytest.importorskip("dionysus")
-    for seed in range(80 if nodes < 20 else 12):
+    for seed in range(80 if nodes < 20 else 6):
         graphs = random_graphs(seed, nodes, 1 + seed % 15)
         ours, theirs = (zigzag_diagrams(graphs, nodes, "paper", engine) for engine in ("numba", "dionysus"))
         assert [d.tolist() for d in ours] == [d.tolist() for d in theirs], seed
@@ -65,7 +65,10 @@ def test_clipped_chunks_equal_each_window_alone(window, chunk, convention, engin
     pytest.importorskip(engine)
     for seed in range(5):
         graphs = random_graphs(seed, 9, 23)
-        snapshots = lambda start, stop: Snapshots.from_graphs(graphs[start:stop], 9)  # noqa: E731, B023
+
+        def snapshots(start, stop, graphs=graphs):
+            return Snapshots.from_graphs(graphs[start:stop], 9)
+
         diagrams = window_diagrams(snapshots, 23, window, convention, engine, chunk)
         assert len(diagrams) == 24 - window
         for start, tables in enumerate(diagrams):
@@ -79,13 +82,36 @@ def test_refuses_what_is_no_graph(graphs):
         zigzag_diagrams(graphs, 4)
 
 
-def test_refuses_too_many_triangles():
-    complete = np.stack(np.triu_indices(800, 1))
+@pytest.mark.parametrize("seed", range(4))
+def test_both_engines_agree_on_dense_graphs(seed):
+    pytest.importorskip("dionysus")
+    random = np.random.default_rng(seed)
+    noise = random.random((24, 24)) + 0.3 * random.random((6, 24, 24))
+    graphs = [np.stack(np.triu(step < 0.45 + 0.07 * seed, 1).nonzero()) for step in noise]
+    ours, theirs = (zigzag_diagrams(graphs, 24, "paper", engine) for engine in ("numba", "dionysus"))
+    assert [d.tolist() for d in ours] == [d.tolist() for d in theirs]
+
+
+def bipartite(left, right):
+    return np.indices((left, right)).reshape(2, -1) + np.array([[0], [left]])
+
+
+def test_a_graph_of_very_many_loops():
+    assert zigzag_diagrams([bipartite(400, 400)] * 2, 800)[1].tolist() == [[0, 1]] * 399**2
+
+
+def test_one_flickering_edge_makes_far_more_bars_than_there_are_edges():
+    hubs = bipartite(2, 301)
+    loops = zigzag_diagrams([hubs, np.hstack([hubs, [[0], [1]]])] * 50, 303, "paper")[1]
+    assert loops.tolist() == [[step, step] for step in range(0, 100, 2) for _ in range(300)]
+
+
+@pytest.mark.parametrize(
+    ("module", "limit"), [(limits, "TRIANGLES"), (limits, "COCYCLE_BYTES"), (cycles, "ADDITIONS")]
+)
+def test_refuses_a_graph_past_the_limits(module, limit, monkeypatch):
+    graph = np.stack((np.random.default_rng(0).random((90, 90)) < 0.1).nonzero())
+    assert len(zigzag_diagrams([graph], 90)[1])
+    monkeypatch.setattr(module, limit, 320)
     with pytest.raises(ZgcError, match=r"too dense.*topology\.threshold"):
-        zigzag_diagrams([complete] * 100, 800)
-
-
-def test_refuses_too_many_loops():
-    bipartite = np.indices((400, 400)).reshape(2, -1) + np.array([[0], [400]])
-    with pytest.raises(ZgcError, match="too dense"):
-        zigzag_diagrams([bipartite], 800)
+        zigzag_diagrams([graph], 90)

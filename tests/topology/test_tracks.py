@@ -1,3 +1,4 @@
+import shlex
 import subprocess
 import sys
 from itertools import combinations
@@ -44,9 +45,13 @@ def complex_of(graph, nodes):
         for corners in combinations(range(nodes), 3)
         if set(sides := list(combinations(corners, 2))) <= edges.keys()
     ]
+    return edges, triangles, labels_of(graph, nodes)
+
+
+def labels_of(graph, nodes):
     matrix = np.zeros((nodes, nodes))
     matrix[tuple(graph)] = 1
-    return edges, triangles, connected_components(matrix, directed=False)[1]
+    return connected_components(matrix, directed=False)[1]
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -61,18 +66,42 @@ def test_counts_and_places_against_plain_linear_algebra(seed):
         assert (
             (found.bars["birth"] <= row.time) & ~(found.bars["death"] <= row.time)
         ).sum() == row.components + row.loops
-    for number, bar in list(found.bars.iterrows())[::3]:
-        nodes, first, last = (
-            found.nodes(number),
-            DAYS.get_loc(bar["birth"]),
-            9 if pd.isna(bar["death"]) else DAYS.get_loc(bar["death"]) - 1,
-        )
-        edges, triangles, labels = complexes[last if bar["dimension"] or not first else first]
-        if bar["dimension"]:
+    lives = np.vstack(found.diagrams()).clip(max=10).astype(int)
+    for number in range(0, len(lives), 2):
+        nodes, (birth, death) = found.nodes(number), lives[number]
+        if found.bars["dimension"][number]:
+            edges, triangles, _ = complexes[death - 1]
             loop = sum(edges[tuple(sorted(pair))] for pair in zip(nodes, np.roll(nodes, 1), strict=True))
+            assert len(set(nodes)) == len(nodes)
             assert rank([*triangles, loop]) > rank(triangles)
         else:
+            labels = labels_of(np.hstack(graphs[birth:death]), 22)
             assert nodes == np.flatnonzero(labels == labels[nodes[0]]).tolist()
+
+
+def test_an_idle_node_is_located_and_not_the_hub_that_it_left():
+    star = np.array([[0, 0, 0], [1, 2, 3]])
+    found = track(dated([star, star[:, :0], star[:, :1], star[:, :2], star]))
+    assert [found.nodes(bar) for bar in (2, 3)] == [[2], [3]]
+
+
+def test_each_of_two_loops_is_located_by_its_own_nodes():
+    square, pentagon = np.array([[0, 1, 2, 3], [1, 2, 3, 0]]), np.array([[3, 4, 5, 6, 7], [4, 5, 6, 7, 3]])
+    chord = np.array([[4], [7]])
+    found = track(dated([square, np.hstack([square, pentagon]), np.hstack([square, pentagon, chord])]))
+    assert [sorted(found.nodes(bar)) for bar in found.bars.query("dimension == 1").index] == [
+        [0, 1, 2, 3],
+        [4, 5, 6, 7],
+    ]
+
+
+@pytest.mark.parametrize("times", [DAYS[:1], DAYS[:3].tz_localize("Europe/Berlin"), [7], [5, 10, 15]])
+def test_the_plot_shows_the_last_step_and_leaves_idle_nodes_out(times):
+    found = track(pd.DataFrame({"time": times, "from": "a", "to": "b"}), nodes=list("abcd"))
+    active, components, *_, bars = found.plot().axes
+    assert active.lines[0].get_ydata().tolist() == [2] * (len(times) + 1)
+    assert components.lines[0].get_ydata().tolist() == [1] * (len(times) + 1)
+    assert [end[0] > start[0] for start, end in bars.collections[0].get_segments()] == [True] * 3
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -112,17 +141,20 @@ def test_from_raw_transfers_to_a_plot_without_torch():
         ("0xaa", "0xb", 3 * 86400),
     ]
     Path("raw.txt").write_text("".join(f"{u} {v} {1704067200 + time} {10**40}\n" for u, v, time in rows))
-    flags = "topology --graph raw.txt --every 1D --output steps.csv --bars bars.csv --plot bars.png --locate 1".split()  # noqa: SIM905
+    flags = shlex.split(
+        "topology --graph raw.txt --every 1D --output steps.csv --bars bars.csv --plot bars.png --locate 4"
+    )
     code = (
         f"import sys; from zgc_lightning.cli.main import main; main({flags}); print('torch' in sys.modules)"
     )
-    located, torch = subprocess.check_output([sys.executable, "-c", code], text=True).splitlines()
+    *located, torch = subprocess.check_output([sys.executable, "-c", code], text=True).splitlines()
     steps, bars = pd.read_csv("steps.csv"), pd.read_csv("bars.csv")
     assert steps.iloc[:, 1:5].to_numpy().tolist() == [[1, 1, 2, 0], [4, 0, 3, 1], [4, 0, 0, 0], [3, 0, 0, 1]]
     assert bars.query("dimension == 1")[["birth", "death"]].to_numpy().tolist() == [
         steps["time"][:2].tolist()
     ]
-    assert (located[:9], torch, Path("bars.png").stat().st_size > 9999) == ("bar 1: 0x", "False", True)
+    assert sorted(map(str.lower, located)) == ["4,0xaa", "4,0xb", "4,0xc", "4,0xd", "bar,node"]
+    assert (torch, Path("bars.png").stat().st_size > 9999) == ("False", True)
 
 
 def test_events_need_a_step_and_readings_a_fixed_graph(capsys):

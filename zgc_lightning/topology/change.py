@@ -5,13 +5,14 @@ import pandas as pd
 
 MEMORY = 28  # steps that count as usual
 LEAST = 5  # steps before there is a score
+UNUSUAL = 3  # a score that stands out
 
 
 def change_scores(counts: np.ndarray) -> np.ndarray:
-    """The root mean square over the columns of `(steps, counts)` of their distances from their recent medians.
+    """The root mean square, over the columns of `(steps, counts)`, of the distance from the recent median.
 
-    A distance is in the column's own recent deviations, so about 1 is usual and 4 or more stands out. Counts
-    are compared as square roots, whose noise does not grow with them.
+    A distance is in the column's own recent deviations, so about 1 is usual. Counts are compared as square
+    roots, whose noise does not grow with them.
     """
     values = pd.DataFrame(np.sqrt(counts))
     distance = values - values.shift().rolling(MEMORY, min_periods=1).median()

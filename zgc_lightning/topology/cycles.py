@@ -1,150 +1,107 @@
-"""The zigzag barcode in H1, in one pass over the steps.
+"""The zigzag barcode in H1, with work only where an edge comes or goes.
 
-The pass carries one cocycle for each living bar from a graph to its union with the next, and
-from there down to the next graph. The cocycles stay in the order of Carlsson and de Silva's
-right filtration (arXiv 0812.0197): classes born in a union go last, and classes born in a graph
-go first. Memory is that of one step, however long the series is. On a sparse graph a step's work is on the
-2-core of the union, since no loop passes through the trees that hang from it, nor through idle nodes.
+A new edge that closes a loop and no triangle starts a bar. A new triangle that makes a class of the `Basis`
+redundant ends that class's bar, and so does an edge that leaves and is its pivot.
 """
 
 import numpy as np
 
-from zgc_lightning.topology import bits
-from zgc_lightning.topology.cocycles import adjacency, connect, extend
-from zgc_lightning.topology.edges import ends, kernel, two_core, union
+from zgc_lightning import limits
+from zgc_lightning.errors import ZgcError
+from zgc_lightning.topology import adjacency, chains
+from zgc_lightning.topology.adjacency import Adjacency
+from zgc_lightning.topology.basis import FILED, FREE, UNTRACED, Basis, birth, empty_basis, file, triangle_rank
+from zgc_lightning.topology.chains import OutOfRoom
+from zgc_lightning.topology.edges import helper
+from zgc_lightning.topology.stays import Stays
+
+WITNESSES = 8  # apexes that are tried to show a triangle redundant
+ADDITIONS = 20_000_000_000  # of words, in one step
 
 
-@kernel
-def cycle_bars(offsets: np.ndarray, keys: np.ndarray, num_nodes: int) -> tuple[np.ndarray, np.ndarray]:
-    """The closed range of complexes on which each H1 class lives, and the cocycles of the last graph.
+class TooDense(Exception):
+    """One step takes too much work."""
 
-    A bar's third number is the column of its cocycle in the last graph that it lives in.
+
+def cycle_bars(stays: Stays, pushed: np.ndarray, num_nodes: int, steps: int) -> tuple[np.ndarray, Basis]:
+    """The first and the last complex of each H1 class, and its rank; and the basis after some steps.
+
+    `pushed` is what `component_bars` returns.
     """
-    steps = len(offsets) - 1
-    bars = [0 for _ in range(0)]
-    births, columns = [0 for _ in range(0)], [0 for _ in range(0)]
-    graph, cocycles = keys[:0], bits.zeros(0, 0)
-    scratch = np.zeros((num_nodes, 2), np.int32)
-    for step in range(steps):  # the graph before the first is empty
-        following = keys[offsets[step] : offsets[step + 1]]
-        both, rows = union(graph, following)
-        graph, nodes, sparse = following, num_nodes, len(both) < num_nodes
-        if sparse:
-            both, places, nodes = two_core(both, scratch)
-            if not len(both):
-                cocycles = bits.zeros(len(following), 0)
-                continue
-            cocycles = _moved(cocycles, places, np.count_nonzero(places[: len(cocycles)] >= 0))
-            kept = np.flatnonzero(places[rows] >= 0)
-            rows = places[rows[kept]]
-        cocycles, killed, starters, _ = extend(both, cocycles, len(births), nodes, 24 + len(births) // 4)
-        _bury(births, columns, killed, 2 * step - 2, bars)
-        for _ in starters:
-            births.append(2 * step - 1)
-            columns.append(-1)
-
-        cocycles, killed, born = _restrict(cocycles, len(births), rows, both[rows], nodes)
-        if sparse:
-            cocycles = _moved(cocycles, kept, len(following))
-        _bury(births, columns, killed, 2 * step - 1, bars)
-        for _ in range(born):
-            births.insert(0, 2 * step)
-        columns = list(range(len(births)))
-    _bury(births, columns, np.ones(len(births), np.bool_), 2 * steps - 2, bars)
-    return np.array(bars).reshape(-1, 3), cocycles
+    room, apexes = 2**16 + 32 * len(pushed), np.zeros((num_nodes, 3), np.int32)
+    while True:
+        basis = empty_basis(stays, num_nodes, min(room, limits.COCYCLE_BYTES))
+        bars = np.empty((room // 24, 3), np.int64)
+        try:
+            return bars[: _sweep(basis, pushed, steps, (limits.TRIANGLES, ADDITIONS), apexes, bars)], basis
+        except (OutOfRoom, TooDense) as error:
+            if isinstance(error, TooDense) or room >= limits.COCYCLE_BYTES:
+                raise ZgcError(
+                    f"The graph is too dense for zigzag persistence: a step brings over {limits.TRIANGLES:,} "
+                    "triangles, or its loops are too entangled to follow. Give a sparser graph, shorter "
+                    "steps or a lower threshold (in a fit, --data.topology.threshold)."
+                ) from None
+        room *= 16
 
 
-@kernel
-def _bury(births: list[int], columns: list[int], killed: np.ndarray, death: int, bars: list[int]) -> None:
-    """Record the bars of the killed classes, and keep the births and the columns of the rest."""
-    alive = 0
-    for i, birth in enumerate(births):
-        if killed[i]:
-            bars.extend((max(birth, 0), death, columns[i]))
-        else:
-            births[alive], columns[alive] = birth, columns[i]
-            alive += 1
-    del births[alive:], columns[alive:]
+@helper
+def _sweep(
+    basis: Basis, pushed: np.ndarray, steps: int, most: tuple[int, int], apexes: np.ndarray, bars: np.ndarray
+) -> int:
+    """Fill `bars`, and return their number. `most` bounds a step's triangles and additions."""
+    stays, found, met = basis.stays, 0, 0
+    for step in range(steps):
+        leaving, met_before, basis.store.work[0] = stays.gone[max(step - 1, 0)], met, 0
+        for arrival in range(stays.come[step], stays.come[step + 1]):
+            stay, out = stays.arrivals[arrival], pushed[arrival]
+            if out >= leaving:  # it closes a loop
+                count = adjacency.triangles(basis.graph, stay, apexes)
+                if not count:
+                    basis.first[out], basis.rank[out] = UNTRACED, arrival
+                for i in range(count):
+                    if not _is_redundant(basis.graph, stay, apexes, count, i):
+                        rank = _fill(basis, stay, apexes[i, 1], apexes[i, 2], met + i)
+                        found = _end(basis, rank, 2 * step - 2, bars, found)
+                met += count
+                if met - met_before > most[0] or basis.store.work[0] > most[1]:
+                    raise TooDense
+            adjacency.connect(basis.graph, stay, arrival)
+        for stay in range(leaving, stays.gone[step]):
+            adjacency.disconnect(basis.graph, stay)
+            if basis.first[stay] != FREE:
+                found = _end(basis, basis.rank[stay], 2 * step - 1, bars, found)
+                chains.release(basis.store, basis.first[stay])
+                basis.first[stay] = FREE
+    for stay in range(stays.gone[steps - 1], len(pushed)):
+        if basis.first[stay] != FREE:
+            found = _end(basis, basis.rank[stay], 2 * steps - 2, bars, found)
+    return found
 
 
-@kernel
-def _moved(cocycles: np.ndarray, places: np.ndarray, count: int) -> np.ndarray:
-    """The rows that have a place, at that place."""
-    result = np.zeros((count, cocycles.shape[1]), np.int64)
-    for row in range(len(cocycles)):
-        if places[row] >= 0:
-            bits.add(result, places[row], cocycles, row)
-    return result
+@helper
+def _is_redundant(graph: Adjacency, stay: int, apexes: np.ndarray, count: int, i: int) -> bool:
+    """Whether a triangle is a face of a tetrahedron whose other faces last as long, and do not rely on it."""
+    lowest = min(stay, apexes[i, 1])
+    for j in range(min(i if lowest == stay else count, WITNESSES)):
+        if apexes[j, 1] > lowest and adjacency.between(graph, apexes[i, 0], apexes[j, 0]) > lowest:
+            return True
+    return False
 
 
-@kernel
-def _restrict(
-    cocycles: np.ndarray, rank: int, rows: np.ndarray, keys: np.ndarray, num_nodes: int
-) -> tuple[np.ndarray, np.ndarray, int]:
-    """Restrict a union's cocycles to the subgraph that has these `rows` of it.
-
-    A cocycle dies if later ones explain its values on the subgraph's loops. A loop that the
-    cocycles cannot tell from the other loops starts a class.
-
-    Returns the subgraph's cocycles, which of the union's were killed, and how many were born.
-    """
-    own, _, starters, in_forest = extend(keys, bits.zeros(0, 0), np.int64(0), num_nodes, 48 + 2 * rank)
-    on_loops = _on_loops(cocycles, rows, keys, in_forest, num_nodes)
-    echelon = bits.zeros(rank + 1, rank)
-    survives = np.zeros(rank, np.bool_)
-    own_renamed = bits.zeros(len(starters), len(starters))
-    born = 0
-    for loop, edge in enumerate(starters):
-        bits.add(echelon, rank, on_loops, edge)
-        if not bits.insert(echelon, survives):
-            bits.flip(own_renamed, loop, born)
-            born += 1
-
-    renamed = bits.zeros(rank, len(starters))
-    count = born
-    for old in range(rank):
-        if survives[old]:
-            bits.flip(renamed, old, count)
-            count += 1
-    result = bits.zeros(len(keys), len(starters))
-    for edge in range(len(keys)):
-        if not in_forest[edge]:
-            bits.add_image(result, edge, own, edge, own_renamed)
-            bits.add_image(result, edge, on_loops, edge, renamed)
-    return result, np.logical_not(survives), born
+@helper
+def _fill(basis: Basis, stay: int, lower: int, higher: int, serial: int) -> int:
+    """Add a triangle, and return the rank that it makes redundant."""
+    for side in (np.int64(stay), np.int64(lower), np.int64(higher)):
+        chains.flip(basis.total, side)
+    return file(basis, min(stay, lower), triangle_rank(min(stay, lower), serial))
 
 
-@kernel
-def _on_loops(
-    cocycles: np.ndarray, rows: np.ndarray, keys: np.ndarray, in_forest: np.ndarray, num_nodes: int
-) -> np.ndarray:
-    """Each cocycle summed around the loop that an edge closes in the forest: the same classes, with sparse rows."""
-    head, link, far = adjacency(keys, num_nodes)
-    for edge, key in enumerate(keys):
-        if in_forest[edge]:
-            connect(head, link, far, edge, key)
-    sums = np.zeros((num_nodes, cocycles.shape[1]), np.int64)
-    seen = np.zeros(num_nodes, np.bool_)
-    stack = np.empty(num_nodes, np.int64)
-    for root in range(num_nodes):
-        stack[0], depth = root, 0 if seen[root] else 1
-        seen[root] = True
-        while depth:
-            depth -= 1
-            node = stack[depth]
-            half = head[node]
-            while half >= 0:
-                child = far[half]
-                if not seen[child]:
-                    seen[child], stack[depth] = True, child
-                    depth += 1
-                    bits.add(sums, child, sums, node)
-                    bits.add(sums, child, cocycles, rows[half >> 1])
-                half = link[half]
-    result = np.zeros((len(keys), cocycles.shape[1]), np.int64)
-    for edge, key in enumerate(keys):
-        if not in_forest[edge]:
-            u, v = ends(key)
-            for word in range(cocycles.shape[1]):
-                result[edge, word] = cocycles[rows[edge], word] ^ sums[u, word] ^ sums[v, word]
-    return result
+@helper
+def _end(basis: Basis, rank: int, last: int, bars: np.ndarray, found: int) -> int:
+    """Record the bar of a rank, if it was a class by its last complex. Returns the new number of bars."""
+    if rank == FILED or birth(basis, rank) > last:
+        return found
+    if found == len(bars):
+        raise OutOfRoom
+    bars[found, 0], bars[found, 1], bars[found, 2] = birth(basis, rank), last, rank
+    return found + 1

@@ -12,15 +12,15 @@ import numpy as np
 from numba import config
 from numpy.typing import ArrayLike
 
-from zgc_lightning import limits
 from zgc_lightning.errors import ZgcError
 from zgc_lightning.topology import dionysus_engine
-from zgc_lightning.topology.cocycles import TooDense
+from zgc_lightning.topology.basis import Basis
 from zgc_lightning.topology.components import component_bars
 from zgc_lightning.topology.cycles import cycle_bars
 from zgc_lightning.topology.edges import kernel
 from zgc_lightning.topology.settings import Convention, Engine
-from zgc_lightning.topology.snapshots import Snapshots
+from zgc_lightning.topology.snapshots import Snapshots, edge_ends
+from zgc_lightning.topology.stays import stays_of
 
 
 def zigzag_diagrams(
@@ -31,9 +31,7 @@ def zigzag_diagrams(
     Each is a sorted `(k, 2)` array of (birth, death), with times counted in steps from 0.
     """
     snapshots = Snapshots.from_graphs(graphs, num_nodes)
-    end = 2 * len(snapshots) - 2
-    points = (_half_steps(bars, convention).clip(0, end) for bars in barcodes(snapshots, engine))
-    return [np.stack(np.divmod(np.sort(p[:, 0] * (end + 1) + p[:, 1]), end + 1), 1) / 2 for p in points]
+    return [_sorted(_half_steps(bars, convention), len(snapshots)) for bars in barcodes(snapshots, engine)]
 
 
 def window_diagrams(
@@ -77,19 +75,15 @@ def barcodes(snapshots: Snapshots, engine: Engine = "numba") -> list[np.ndarray]
         raise ZgcError(f"engine must be 'numba' or 'dionysus', not {engine!r}.")
     if engine == "dionysus":
         return dionysus_engine.barcodes(snapshots)
-    return [component_bars(*snapshots.packed)[:, :2], loops(snapshots)[0][:, :2]]
+    return [np.ascontiguousarray(bars[:, :2]) for bars in sweep(snapshots)[0]]
 
 
-def loops(snapshots: Snapshots) -> tuple[np.ndarray, np.ndarray]:
-    """`cycle_bars`, or a refusal."""
-    try:
-        return cycle_bars(*snapshots.packed)
-    except TooDense:
-        raise ZgcError(
-            f"The graph is too dense for zigzag persistence: a step has over {limits.TRIANGLES:,} "
-            f"triangles, or loops that need over {limits.COCYCLE_BYTES >> 20} MiB. Lower "
-            "--data.topology.threshold, or give a sparser graph."
-        ) from None
+def sweep(snapshots: Snapshots, steps: int | None = None) -> tuple[list[np.ndarray], Basis]:
+    """`component_bars` and `cycle_bars`, which follows the loops through all steps or the first few."""
+    stays = stays_of(snapshots.offsets, snapshots.keys)
+    components, pushed = component_bars(stays, snapshots.num_nodes)
+    loops, basis = cycle_bars(stays, pushed, snapshots.num_nodes, steps or len(snapshots))
+    return [components, loops], basis
 
 
 def _half_steps(bars: np.ndarray, convention: Convention) -> np.ndarray:
@@ -102,8 +96,23 @@ def _half_steps(bars: np.ndarray, convention: Convention) -> np.ndarray:
         raise ZgcError(f"convention must be 'released' or 'paper', not {convention!r}.")
     if convention == "paper":
         return bars
-    first, last = (bars[:, 0] + 1) >> 1, bars[:, 1] >> 1
-    return np.stack([2 * first - 1, 2 * last + 1], axis=1)[first <= last]
+    return _widened(bars)
+
+
+@kernel
+def _widened(bars: np.ndarray) -> np.ndarray:
+    points, count = np.empty((len(bars), 2), np.int64), 0
+    for i in range(len(bars)):
+        first, last = (bars[i, 0] + 1) >> 1, bars[i, 1] >> 1
+        points[count, 0], points[count, 1] = 2 * first - 1, 2 * last + 1
+        count += first <= last
+    return points[:count]
+
+
+def _sorted(points: np.ndarray, steps: int) -> np.ndarray:
+    """Points in half steps, as a sorted diagram in steps."""
+    births, deaths = points.clip(0, 2 * steps - 2).T
+    return np.ascontiguousarray(edge_ends(np.sort(births << 32 | deaths)).T) / 2
 
 
 @kernel

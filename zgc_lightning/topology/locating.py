@@ -1,43 +1,68 @@
 """Where in the graph a bar is."""
 
-import numpy as np
-from scipy.sparse import coo_array, csr_array
-from scipy.sparse.csgraph import breadth_first_order, connected_components
+from collections import defaultdict, deque
+from collections.abc import Iterator
 
-from zgc_lightning.topology.diagrams import loops
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from zgc_lightning.topology.basis import FREE, cycle, involves
+from zgc_lightning.topology.diagrams import sweep
 from zgc_lightning.topology.snapshots import Snapshots, edge_ends
 
-TRIES = 64  # edges of a cocycle through which a shortest loop is looked for
 
-
-def component(snapshots: Snapshots, step: int, key: int) -> np.ndarray:
-    """The nodes of the smaller of the components, at a step, that an edge's two ends lie in."""
-    labels = connected_components(_matrix(snapshots.edge_index(step), snapshots.num_nodes), directed=False)[1]
+def component(snapshots: Snapshots, start: int, stop: int, key: int) -> np.ndarray:
+    """The smaller of the components that an edge's two ends lie in, in the union of some steps."""
+    edges = edge_ends(snapshots.keys[snapshots.offsets[start] : snapshots.offsets[stop]]).astype(np.int32)
+    union = coo_array((np.ones(edges.shape[1], bool), edges), (snapshots.num_nodes,) * 2)
+    labels = connected_components(union, directed=False)[1]
     return min((np.flatnonzero(labels == labels[end]) for end in edge_ends(np.array(key))), key=len)
 
 
-def loop(snapshots: Snapshots, step: int, column: int) -> np.ndarray:
-    """The nodes, in order, of a short loop at a step on which a column of the kernel's cocycles is 1.
+def loop(snapshots: Snapshots, step: int, rank: int) -> list[int]:
+    """The nodes, in order, of a loop at a step that has the class of a rank in it."""
+    basis = sweep(snapshots, step + 1)[1]
+    pivot = np.flatnonzero((basis.first != FREE) & (basis.rank == rank))[0]
+    present = np.flatnonzero((basis.stays.first <= step) & (step <= basis.stays.last))
+    ends = edge_ends(basis.stays.keys[present]).T.tolist()
+    stays = dict(zip(map(frozenset, ends), present.tolist(), strict=True))
 
-    Such a loop is a path between a node's two copies in the double cover that the cocycle defines. One that
-    takes in no younger class is preferred, since it has been there for all of the bar's life.
-    """
-    offsets, nodes = snapshots.offsets[: step + 2], snapshots.num_nodes
-    words = loops(Snapshots(offsets, snapshots.keys[: offsets[-1]], nodes))[1]
-    classes = np.unpackbits(words.view(np.uint8), axis=1, bitorder="little")[:, column:]
-    (u, v), flips = snapshots.edge_index(step), classes[:, 0].astype(np.int64) * nodes
-    cover = _matrix(np.hstack([[u, v + flips], [u + nodes, v + nodes - flips]]), 2 * nodes)
-    numbers = csr_array((np.tile(np.arange(len(u)), 2), (np.r_[u, v], np.r_[v, u])), (nodes, nodes))
-    found = []
-    for start in np.unique(u[flips > 0])[:TRIES]:
-        before, path = breadth_first_order(cover, start, directed=False)[1], [start + nodes]
-        while before[path[-1]] >= 0:
-            path.append(before[path[-1]])
-        if len(walk := np.array(path) % nodes) > 1:
-            younger = (classes[numbers[walk[:-1], walk[1:]], 1:].sum(0) % 2).any()
-            found.append((len(set(walk)) < len(walk) - 1, younger, len(walk), walk[:-1].tolist()))
-    return np.array(min(found)[-1])
+    def has_class(nodes: list[int]) -> bool:
+        sides = [stays[frozenset(pair)] for pair in zip(nodes, nodes[1:] + nodes[:1], strict=True)]
+        return involves(basis, np.array(sides), pivot)
+
+    parts = _simple_loops(edge_ends(basis.stays.keys[cycle(basis, pivot)]))
+    return min((_tightened(nodes, stays) for nodes in filter(has_class, parts)), key=len)
 
 
-def _matrix(edges: np.ndarray, nodes: int) -> csr_array:
-    return coo_array((np.ones(edges.shape[1]), edges.astype(np.int32)), (nodes, nodes)).tocsr()
+def _simple_loops(edges: np.ndarray) -> Iterator[list[int]]:
+    """Split a cycle into loops that pass no node twice."""
+    near = defaultdict(list)
+    for u, v in edges.T.tolist():
+        near[u].append(v)
+        near[v].append(u)
+    for start in near:
+        path, node = {start: None}, start  # an ordered set
+        while near[node]:
+            node, before = near[node].pop(), node
+            near[node].remove(before)
+            if node in path:
+                nodes = [node]
+                while next(reversed(path)) != node:
+                    nodes.append(path.popitem()[0])
+                yield nodes
+            path[node] = None
+
+
+def _tightened(nodes: list[int], edges: dict[frozenset[int], int]) -> list[int]:
+    """Cut every corner that a triangle fills, which keeps the loop's class."""
+    ring, passed = deque(nodes), 0
+    while passed < len(ring):
+        if frozenset((ring[-1], ring[1])) in edges:
+            ring.popleft()
+            passed = 0
+        else:
+            ring.rotate(-1)
+            passed += 1
+    return list(ring)

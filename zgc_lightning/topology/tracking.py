@@ -12,9 +12,8 @@ from zgc_lightning.tables.events import read_events
 from zgc_lightning.tables.format import TableFormat
 from zgc_lightning.tables.graphs import GraphFormat, GraphValues
 from zgc_lightning.tables.series import SeriesReader
-from zgc_lightning.topology.edges import tidy
 from zgc_lightning.topology.settings import Topology
-from zgc_lightning.topology.snapshots import Snapshots, edge_keys
+from zgc_lightning.topology.snapshots import Snapshots
 from zgc_lightning.topology.tracks import Track
 
 
@@ -31,10 +30,10 @@ def track(
 
     Args:
         edges: A table or files of `time, from, to`. With `readings`, a fixed graph of any kind instead.
-        every: The length of a step, such as 1D, into which events are binned. A step without events has no edges.
+        every: The length of a step, such as 1D, into which events are binned.
         nodes: All nodes, or the only ones to follow. The default is those of the edges.
         readings: Those at the nodes of a fixed graph. A step keeps the edges whose ends read alike.
-        threshold: With `readings`, how unlike two ends may be, as a share of the step's largest difference (0.3).
+        threshold: With `readings`, how unlike two ends may be, over the step's largest difference (0.3).
         graph_values: With `readings`, what the graph's values are, if it does not say.
         form: Options such as `day_first`, where the files leave them open.
     """
@@ -43,22 +42,17 @@ def track(
         if threshold is not None:
             raise ZgcError("A threshold goes with readings. Without them, each step has all of its edges.")
         steps, ends, times, labels = read_events(reader.tables(edges, "edges"), reader.form, every, nodes)
-        offsets = np.append(0, np.bincount(steps, minlength=len(times)).cumsum())
-        return Track(
-            Snapshots(*tidy(offsets, edge_keys(ends)[np.argsort(steps, kind="stable")]), len(labels)),
-            times,
-            labels,
-        )
+        counts = np.bincount(steps, minlength=len(times))
+        return Track(Snapshots.from_edges(ends.take(steps.argsort(), 1), counts, len(labels)), times, labels)
 
     from zgc_lightning.topology import filtrations
 
-    series = reader.read(readings, edges)
+    topology, series = Topology(threshold), reader.read(readings, edges)
     series = series if nodes is None else series.with_nodes(list(map(str, nodes)))
     if not isinstance(series.graph, Graph) or every is not None:
         raise ZgcError(
-            "Readings go with a fixed graph, and have their own steps. Leave out the readings, or the edges' times and `every`."
+            "Readings go with a fixed graph, and have their own steps. Leave out the readings, or the "
+            "edges' times and `every`."
         )
-    snapshots = filtrations.from_readings(
-        fill_from_past(series.values), series.graph.edge_index, Topology(threshold)
-    )
+    snapshots = filtrations.from_readings(fill_from_past(series.values), series.graph.edge_index, topology)
     return Track(snapshots, series.index, series.labels)

@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 
 from zgc_lightning.errors import ZgcError
-from zgc_lightning.topology.change import change_scores
-from zgc_lightning.topology.components import component_bars
-from zgc_lightning.topology.diagrams import loops
+from zgc_lightning.topology.change import UNUSUAL, change_scores
+from zgc_lightning.topology.diagrams import sweep
 from zgc_lightning.topology.snapshots import Snapshots
 
 if TYPE_CHECKING:
@@ -31,32 +30,26 @@ class Track:
     @cached_property
     def summary(self) -> pd.DataFrame:
         """For each step: `time, components, loops`, the bars `born` and that `died`, and a `change` score."""
-        dimension, birth, death, _ = self._bars.T
-        steps = len(self.times)
-        born, died = (
-            np.bincount(2 * one + dimension, minlength=2 * steps + 2).reshape(-1, 2)[:steps]
-            for one in (birth, death)
-        )
-        alive = (born - died).cumsum(0)
-        ages = np.bincount(2 * death + dimension, np.log2(death - birth), 2 * steps + 2).reshape(-1, 2)[
-            :steps
-        ]
-        turnover = np.hstack([born, died, ages]).astype(float)
+        _, birth, death, _ = self._bars.T
+        born, died = self._tally(birth), self._tally(death)
+        components, loops = (born - died).cumsum(0).T
+        turnover = np.hstack([born, died, self._tally(death, np.log2(death - birth))], dtype=float)
         turnover[0] = np.nan  # all that is there at the start counts as born
-        change = change_scores(np.hstack([self.snapshots.num_nodes - alive[:, :1], alive[:, 1:], turnover]))
-        counts = {"components": alive[:, 0], "loops": alive[:, 1], "born": born.sum(1), "died": died.sum(1)}
+        joined = self.snapshots.num_nodes - components  # to which idle nodes make no difference
+        counts = {"components": components, "loops": loops, "born": born.sum(1), "died": died.sum(1)}
+        change = change_scores(np.column_stack([joined, loops, turnover]))
         return pd.DataFrame({"time": self.times} | counts | {"change": change})
 
     @cached_property
     def bars(self) -> pd.DataFrame:
-        """`dimension, birth, death`: 0 for a component and 1 for a loop, its first step, and the first without it."""
+        """`dimension` (0 for a component, 1 for a loop), `birth`, and `death`: the first step without it."""
         dimension, birth, death, _ = self._bars.T
         times = self.times if isinstance(self.times, pd.DatetimeIndex) else self.times.astype("Int64")
         ended = pd.Series(times.take(death.clip(max=len(times) - 1))).mask(death == len(times))
         return pd.DataFrame({"dimension": dimension, "birth": self.times.take(birth), "death": ended})
 
     def nodes(self, bar: int) -> list[Any]:
-        """Where a row of `bars` is: the component as it split off, or the nodes along a loop at its last step."""
+        """Where a row of `bars` is: the nodes that were cut off, or those along a loop at its last step."""
         from zgc_lightning.topology import locating
 
         if not 0 <= bar < len(self._bars):
@@ -64,15 +57,15 @@ class Track:
         dimension, birth, death, place = self._bars[bar]
         if dimension == 1:
             return self.labels[locating.loop(self.snapshots, death - 1, place)].tolist()
-        return self.labels[locating.component(self.snapshots, birth or death - 1, place)].tolist()
+        return self.labels[locating.component(self.snapshots, birth, death, place)].tolist()
 
     def diagrams(self) -> list[np.ndarray]:
-        """For H0 and H1, `(bars, 2)` births and deaths in steps, with infinity for the living, as persim takes them."""
+        """For persim: H0's and H1's `(bars, 2)` births and deaths, in steps. The living die at infinity."""
         points = np.where(self._bars[:, 1:3] == len(self.times), np.inf, self._bars[:, 1:3])
         return [points[self._bars[:, 0] == dimension] for dimension in (0, 1)]
 
     def persistence(self) -> list[tuple[int, tuple[float, float]]]:
-        """The same as `(dimension, (birth, death))` pairs, as GUDHI takes them."""
+        """For GUDHI: the same as `(dimension, (birth, death))` pairs."""
         return [
             (dimension, (birth, death))
             for dimension, points in enumerate(self.diagrams())
@@ -85,17 +78,29 @@ class Track:
 
         return barcodes.figure(self)
 
+    def time_label(self, step: int) -> str:
+        """A step's time, to the day where all steps start at midnight."""
+        daily = isinstance(self.times, pd.DatetimeIndex) and self.times.is_normalized
+        return str(self.times[step].date() if daily else self.times[step])
+
+    def largest_changes(self) -> pd.Series:
+        """The scores, by step, of up to three steps that stand out."""
+        largest = self.summary["change"].nlargest(3)
+        return largest[largest >= UNUSUAL]
+
+    def _tally(self, steps: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+        """The sum over the bars that name each step, `(steps, dimensions)`."""
+        cells = np.bincount(2 * steps + self._bars[:, 0], weights, 2 * len(self.times) + 2)
+        return cells.reshape(-1, 2)[:-1]
+
     @cached_property
     def _bars(self) -> np.ndarray:
         """Sorted rows of a dimension, a first step, the step after the last, and what locates the bar."""
         parts = []
-        for dimension, bars in enumerate([component_bars(*self.snapshots.packed), loops(self.snapshots)[0]]):
+        for dimension, bars in enumerate(sweep(self.snapshots)[0]):
             first, stop = (bars[:, 0] + 1) // 2, bars[:, 1] // 2 + 1
             order = np.argsort(first << 32 | stop, kind="stable")
-            order = order[
-                first[order] < stop[order]
-            ]  # a loop that lives only in the union of two steps is in no graph
-            parts.append(
-                np.column_stack([np.full(len(order), dimension), first[order], stop[order], bars[order, 2]])
-            )
+            order = order[first[order] < stop[order]]  # the others live only in the union of two steps
+            columns = np.full(len(order), dimension), first[order], stop[order], bars[order, 2]
+            parts.append(np.column_stack(columns))
         return np.concatenate(parts)
