@@ -9,7 +9,7 @@ import torch
 import torch_geometric  # noqa: F401 - it must look for the compiled packages before they are faked
 from torch import Tensor, nn
 
-from zgc_lightning.networks.base import Inputs, Shape
+from zgc_lightning import Inputs, Shape
 
 Peer = tuple[nn.Module, Callable[[Inputs], Tensor]]
 

@@ -1,19 +1,20 @@
 """A training step (forward, loss, backward, Adam) against the plain versions and the PyPI peers."""
 
 from collections.abc import Callable
-from functools import partial
 
 import torch
 from torch import Tensor, nn
 
-from benchmarks import peers, sources
+from benchmarks import peers
 from benchmarks.timing import header, row, show, side_by_side
+from datamodules.pems import PeMSDataModule
 from tests.plain import graph_wavenet, stgcn, zgcnet
-from zgc_lightning.cli import hardware
-from zgc_lightning.networks.base import Inputs, Shape
+from zgc_lightning import Inputs, Shape
+from zgc_lightning.model.model import shape_of
 from zgc_lightning.networks.graph_wavenet import GraphWaveNet
 from zgc_lightning.networks.stgcn import STGCN
 from zgc_lightning.networks.zgcnet import ZGCNET
+from zgc_lightning.training import hardware
 
 DEVICE = hardware.accelerator("auto")
 HAS_BF16 = hardware.precision(DEVICE) == "bf16-mixed"
@@ -23,14 +24,16 @@ def run() -> None:
     """On a GPU if there is one."""
     columns = "Network", "Nodes", "Batch", "Plain", "PyPI peer", "zgc fp32", "Ratio", "zgc bf16", "Ratio"
     header(f"Training step, {DEVICE}", *columns)
-    for nodes in (170, 307):
+    hardware.keep_freed_memory()  # as `zgc fit` does; the peers get it too
+    roads = shape_of(PeMSDataModule("pems08").schema)
+    rivals = {
+        ZGCNET: (zgcnet.network, None),
+        STGCN: (stgcn.network, peers.stgcn),
+        GraphWaveNet: (graph_wavenet.network, peers.graph_wavenet),
+    }
+    for kind, (plain, peer) in rivals.items():
         for batch in (8, 64):
-            _compare(ZGCNET, zgcnet.forward, None, Shape(nodes), batch)
-    roads = sources.real()["PeMSD8"].schema.shape
-    for batch in (8, 64):
-        _compare(STGCN, stgcn.forward, peers.stgcn, roads, batch)
-    for batch in (8, 64):
-        _compare(GraphWaveNet, graph_wavenet.forward, peers.graph_wavenet, roads, batch)
+            _compare(kind, plain, peer, roads, batch)
 
 
 def _compare(kind: type[nn.Module], plain: Callable, peer: Callable | None, shape: Shape, batch: int) -> None:
@@ -38,7 +41,7 @@ def _compare(kind: type[nn.Module], plain: Callable, peer: Callable | None, shap
     sizes = (batch, 12, shape.num_nodes, 1), (batch, 1, 100, 100), (batch, 12, 2)
     inputs = Inputs(*(torch.rand(size, device=DEVICE) for size in sizes))
     works = {
-        "plain": _step(network, partial(plain, network), inputs),
+        "plain": _step(network, plain(dict(network.named_parameters()), shape), inputs),
         "fp32": _step(network, network, inputs),
     }
     if HAS_BF16:

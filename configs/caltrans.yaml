@@ -7,6 +7,7 @@ data:
     batch_size: 16
 model:
   network: zgcnet
+  adaptive: true
   options:
     init: scaled
     layers: 1

@@ -1,24 +1,18 @@
-# Daily cases in England's regions, on mobility graphs that change every day.
+# Daily cases in England's regions, on mobility graphs that change every day, with the default network.
 data:
   class_path: datamodules.england_covid.EnglandCovidDataModule
   init_args:
     window: 7
     horizon: 3
-    batch_size: 4
-    topology:
-      dimensions: [0, 1]
+    overlap: true
 model:
-  network: zgcnet
-  options:
-    init: scaled
-    layers: 1
-    hidden_size: 8
-    head_blocks: 3
-    dropout: 0.1
+  network: mixture
+  averaging: 0
+  adaptive: true
   optimiser:
     name: muon
-    learning_rate: 0.008
-    weight_decay: 0.25
+    learning_rate: 0.012
+    weight_decay: 0.3
     schedule: linear
 trainer:
-  max_epochs: 20
+  max_epochs: 2

@@ -8,6 +8,7 @@ data:
       dimensions: [0]
 model:
   network: zgcnet
+  adaptive: true
   options:
     hidden_size: 16
     supports: 3
