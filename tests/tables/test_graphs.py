@@ -6,10 +6,12 @@ import pandas as pd
 import pytest
 
 from tests.data.test_graphs import edges
+from tests.helpers import long, readings
 from zgc_lightning import ZgcError
 from zgc_lightning.tables.format import TableFormat
 from zgc_lightning.tables.graphs import GraphFormat, GraphReader
 from zgc_lightning.tables.output import to_csv
+from zgc_lightning.tables.series import SeriesReader
 from zgc_lightning.tables.sources import read_tables
 
 WEIGHTS = {(0, 1): 0.5, (2, 0): 1}
@@ -29,6 +31,8 @@ def read(text, ids=("007", "7", "c"), ordered=False, **options):
         ("from,to,weight\n007,7,0.5\nc,007,1\n", {}),
         ("Roads\n\nWeight;Target;SOURCE\n0,5;7;007\n;;\n1;007;c\n", {}),
         ("from,to,weight,road\r\r\n007,7,0.5,A1\r\r\nc,007,1,A2\r\r\n", {}),
+        ("to_sensor_id,from_sensor_id,weight\n7,007,0.5\n007,C,1\n", {}),
+        ("Ends,,Values\nfrom,to,weight (-)\n,-,-\n007,7,0.5\nc,007,1\n", {}),
         ("007,7,0.5\nc,007,1\n", {"values": "weight"}),
         (",c,7,007\n7,0,0,0\n007,,0.5,0\nc,0,0,1\n", {}),
         ("id,c,7,007\n7,0,0,0\n007,,0.5,0\nc,0,0,1\nTotal,0,0.5,1\n", {}),
@@ -46,7 +50,7 @@ def test_distances_and_bare_edges():
     assert edges(read("a,b\n7,c\n")) == edges(read("7,c\n")) == {(1, 2): 1}
 
 
-@pytest.mark.parametrize("header", ["id,x,y", "Sensor,Lat,Lon"])
+@pytest.mark.parametrize("header", ["id,x,y", "Sensor,Lat,Lon", "Place,lat_deg,lon_deg"])
 def test_coordinates(header):
     graph = read(f"{header}\nc,0,1\nother,0,2\n7,0,9\n007,0,0\n", neighbours=1)
     assert set(edges(graph)) == {(0, 2), (2, 0), (1, 2), (2, 1)}
@@ -66,6 +70,8 @@ def test_a_dated_graph_holds_until_the_next():
         ("from,to,weight\n7,c,\n7,007,1\n", "0 or more"),
         ("007,7,c\n0,5,6\n5,0,7\n6,7,0\n", "--data.graph_values"),
         ("007,7,c\n0,300,0\n300,0,420\n0,420,0\n", "--data.graph_values"),
+        ("007,7,c\n0,0.4,0\n0,0,1.8\n1.2,0,0\n", "--data.graph_values"),
+        ("id,x,y\n7,0,0\nc,1,\n007,2,2\n", "coordinates of 'c' are empty"),
         ("1,0,0\n0,1,0\n0,0,1\n", "header of ids"),
         ("1,0,0,0\n0,1,0,0\n0,0,1,0\n0,0,0,1\n", "several columns|no graph"),
         ("id,x,y\n7,0,0\nc,1,1\n", "no row for '007'"),
@@ -75,6 +81,24 @@ def test_what_is_wrong_or_ambiguous_is_named(text, message):
     with pytest.raises(ZgcError) as error:
         read(text)
     assert re.search(message, str(error.value))
+
+
+def test_a_step_has_all_edges_since_the_step_before():
+    graphs = read(
+        "time,from,to\n2023-05-01,007,c\n2023-06-01,c,7\n2024-01-02 05:00,7,c\n2024-01-02 09:00,007,7\n"
+    )
+    assert [set(edges(graph)) for graph in graphs] == [{(2, 1)}] * 2 + [{(1, 2), (0, 1)}] * 2
+
+
+def test_graphs_from_python_follow_the_ids():
+    wide, chain = readings(9, range(12)), np.eye(12, k=1)
+    right = {(str(node), str(node + 1)) for node in range(11)}
+    shuffled = pd.DataFrame(chain).sample(frac=1, random_state=0)
+    for graph in (chain, shuffled, [(node, node + 1) for node in range(11)]):
+        series = SeriesReader().read(long(wide), graph)
+        assert {(series.node_ids[i], series.node_ids[j]) for i, j in edges(series.graph)} == right
+    with pytest.raises(ZgcError, match="no order of sensors"):
+        SeriesReader().read(long(wide.add_prefix("s")), chain)
 
 
 def test_only_names_that_start_a_formula_are_escaped():

@@ -8,50 +8,10 @@ import pytest
 
 from datamodules.table import TableDataModule
 from tests.data.test_graphs import edges
-from tests.helpers import long, readings
+from tests.helpers import long
+from tests.tables.samples import CSV, GAPS, NAMES, D, H, L, M, T, W, assert_reads, clean, jitter, read, timed
 from zgc_lightning import ZgcError
-
-NAMES = ["north", "south", "west"]
-
-
-def clean(freq="h", start="2024-03-13", steps=72):
-    return (20 * readings(steps, NAMES, start, freq)).round().astype(int)
-
-
-H, D, W, M = clean(), clean("D"), clean("7D", "2023-01-02"), clean("MS", "2018-01-01")
-L, CSV, T = long(H), H.to_csv(), H.index
-GAPS = H.mask(np.random.default_rng(0).random(H.shape) < 0.2)
-
-
-def timed(table, **columns):
-    return pd.concat(
-        [
-            pd.DataFrame({name: np.asarray(cells) for name, cells in columns.items()}),
-            table.reset_index(drop=True),
-        ],
-        axis=1,
-    ).to_csv(index=False)
-
-
-def jitter(times):
-    return times + pd.to_timedelta(np.random.default_rng(0).integers(-4, 5, len(times)), "s")
-
-
-def read(readings="in.csv", **options):
-    series = TableDataModule(readings, **options).load()
-    assert series.values.shape[2] == 1
-    return pd.DataFrame(
-        series.values[..., 0],
-        None if series.times is None else series.times.tz_localize(None),
-        series.node_ids,
-    )
-
-
-def assert_reads(right, *args, **options):
-    found = read(*args, **options)
-    assert (found.index.tolist(), list(found)) == (right.index.tolist(), list(right))
-    np.testing.assert_array_equal(found, right)
-
+from zgc_lightning.tables import text
 
 FILES = {
     "rows end in a separator": (CSV.replace("\n", ",\n").replace(",\n", "\n", 1), H),
@@ -135,36 +95,91 @@ FILES = {
         ).to_csv(index=False),
         H,
     ),
+    "a title as wide as the table": ("Station,Bern,Export,today\n" + CSV, H),
+    "settings above one column": ("Station,Bern\nUnit,m\n\n" + H[["north"]].to_csv(), H[["north"]]),
+    "a long preamble": ("".join(f"key{i},value\n" for i in range(100)) + CSV, H),
+    "a commented header": ("# " + CSV, H),
+    "names of groups": (H.set_axis(pd.MultiIndex.from_product([["flow"], NAMES]), axis=1).to_csv(), H),
+    "dashes for units": (CSV.replace("\n", "\n,-,-,-\n", 1), H),
+    "aligned columns": (H.set_axis(T.strftime("%FT%T")).reset_index().to_string(index=False), H),
+    "no header, Unix times": (
+        H.set_axis(T.as_unit("s").asi8).to_csv(header=False),
+        H.set_axis(list("123"), axis=1),
+    ),
+    "a logger's counter": (H.assign(RECORD=range(72)).to_csv(), H),
+    "shuffled ids of rows": (
+        long(H, sensor="town").sample(frac=1, random_state=0).to_csv(index_label="id"),
+        H,
+    ),
+    "sensors named like descriptions": (
+        (named := H.set_axis(["ID", "Quarter", "Long"], axis=1)).to_csv(),
+        named,
+    ),
+    "one number names the sensor": (
+        H[["north"]].assign(STATIONS_ID=44).to_csv(),
+        H[["north"]].set_axis(["44"], axis=1),
+    ),
+    "a minus behind": (H.map("{}-".format).to_csv(), -H),
+    "-8888": (GAPS.to_csv(na_rep="-8888"), GAPS),
+    "the least float": (GAPS.to_csv(na_rep="-3.4028235e38"), GAPS),
+    "a code among zeros and ones": ((GAPS % 2).to_csv(na_rep="-9999"), GAPS % 2),
+    "YEAR, MO, DY, HR": (timed(H, YEAR=T.year, MO=T.month, DY=T.day, HR=T.hour), H),
+    "MM and mm": (timed(H, YY=T.year, MM=T.month, DD=T.day, hh=T.hour, mm=T.minute), H),
+    "Datum and Stunde": (timed(H, Datum=T.date, Stunde=T.hour), H),
+    "a date of export": (timed(H, updated=["2024-05-01"] * 72, start=T), H),
+    "the clock first": ((march := clean(start="2024-03-11")).to_csv(date_format="%H:%M %d/%m/%Y"), march),
+    "a zone's letters": (H.to_csv(date_format="%F %H:%M CET"), H),
+    "DDMMYYYY": (D.to_csv(date_format="%d%m%Y", index_label="date"), D),
+    "YYMMDD": (D.to_csv(date_format="%y%m%d", index_label="date"), D),
+    "YYYYDDD": (D.to_csv(date_format="%Y%j"), D),
+    "the first of each month": (M.to_csv(date_format="%m/%d/%Y"), M),
+    "MM.YYYY": (M.to_csv(date_format="%m.%Y"), M),
+    "year-week": (W.to_csv(date_format="%G-%V", index_label="week"), W),
+    "once a day at any hour": (D.set_axis(D.index + pd.to_timedelta(np.arange(72) % 9 + 7, "h")).to_csv(), D),
+    "years as columns": (clean("YS", "1950").T.to_csv(date_format="%Y"), clean("YS", "1950")),
+    "months as columns": (
+        M["west"]
+        .groupby([M.index.year.rename("Year"), M.index.strftime("%b")])
+        .first()
+        .unstack()
+        .assign(Annual=1)
+        .to_csv(),
+        M[["west"]].set_axis(["value"], axis=1),
+    ),
     "a note in a wide table": (H.assign(notes=["road works", *[""] * 71], city="Bern").to_csv(), H),
 }
 
 
 @pytest.mark.parametrize("name", FILES)
-def test_a_file_gives_the_clean_result(name):
+@pytest.mark.parametrize("many_columns", [1, 100], ids=["as one array", "by columns"])
+def test_a_file_gives_the_clean_result(name, many_columns, monkeypatch):
+    monkeypatch.setattr(text, "MANY_COLUMNS", many_columns)
     Path("in.csv").write_text(FILES[name][0])
     assert_reads(FILES[name][1])
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252", "utf-8-sig"])
 @pytest.mark.parametrize(
-    "names", [["Côte-Nord", "Brücke", "Saint-André"], ["a", "b", "µ"], ["Ærø", "€", "São"]]
+    ("content", "message"),
+    [
+        (timed(H, date=T.date, period=T.hour + 1), "'period' of in.csv may hold times or sensors"),
+        (timed(H, date=T.date, begin=T), "'begin' of in.csv may hold times or sensors"),
+        (H.assign(west=H["west"].map("{} kWh".format)).to_csv(), "kWh' in column 'west'"),
+        ((H // 10 * 10).map("{:,}".format).replace(",", ".", regex=True).to_csv(), "--data.decimal"),
+        (H.to_csv(date_format="%y%m%d%H%M"), "cannot be read"),
+        (L.replace({"north": "01"}).to_csv(index=False).replace(",01,", ",1,", 9), "look like one"),
+    ],
+    ids=lambda value: value[:20],
 )
-def test_encodings(encoding, names):
-    H.set_axis(names, axis=1).to_csv("in.csv", encoding=encoding)
-    assert list(read()) == names
+def test_what_would_be_misread_is_refused(content, message):
+    Path("in.csv").write_text(content)
+    with pytest.raises(ZgcError, match=message):
+        read()
 
 
-def test_another_encoding_is_named():
-    H.set_axis(["東", "西", "北"], axis=1).to_csv("in.csv", encoding="shift_jis")
-    assert list(read(encoding="shift_jis")) == ["東", "西", "北"]
-
-
-def test_a_workbook_of_several_sheets():
-    with pd.ExcelWriter("in.xlsx") as book:
-        pd.DataFrame({"About": ["The city's counters"]}).to_excel(book, sheet_name="about")
-        for name, part in {"early": H[:40], "late": H[40:]}.items():
-            (part / 1000).to_excel(book, sheet_name=name, startrow=2)
-    assert_reads((H / 1000).astype("f"), "in.xlsx", decimal=",")
+def test_a_sensor_named_like_a_total_keeps_its_last_rows():
+    table = H.set_axis(["Ada", "Bo", "Max Planck"], axis=1).reset_index(drop=True)
+    long(table.rename_axis("step"))[["sensor", "step", "value"]].to_csv("in.csv", index=False)
+    assert_reads(table)
 
 
 def test_a_constant_column_or_the_files_name_is_the_sensor():

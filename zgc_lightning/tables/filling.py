@@ -8,12 +8,12 @@ import pandas as pd
 from zgc_lightning.data.series import GraphSeries
 from zgc_lightning.errors import ZgcError
 from zgc_lightning.tables.format import TableFormat
-from zgc_lightning.tables.grid import steps_of
+from zgc_lightning.tables.grid import regular_grid, steps_of
 from zgc_lightning.tables.ids import places
 from zgc_lightning.tables.layouts import named_sensors
 from zgc_lightning.tables.numbers import to_numbers
 from zgc_lightning.tables.output import widened
-from zgc_lightning.tables.parts import Part, Wanted, part_of, tidy
+from zgc_lightning.tables.parts import Wanted, part_of, tidy
 from zgc_lightning.tables.series import SeriesReader
 from zgc_lightning.tables.table import Table
 
@@ -32,7 +32,9 @@ def with_values(readings: Any, reader: SeriesReader, series: GraphSeries, values
     if isinstance(readings, GraphSeries):
         raise ZgcError("impute takes a table or files, and returns a table.")
     form, wanted = reader.format_found(series), reader.wanted(readings)
-    parts = [_filled(table, form, wanted, series, values) for table in reader.tables(readings, "readings")]
+    parts: list[_Filled] = []
+    for table in reader.tables(readings, "readings"):
+        parts.append(_filled(table, form, wanted, series, values, sum(len(part.rows) for part in parts)))
     frame = pd.concat([part.frame for part in parts], ignore_index=True)
     if parts[0].time is not None:
         frame = _with_absent_rows(frame, parts, series, values)
@@ -40,11 +42,12 @@ def with_values(readings: Any, reader: SeriesReader, series: GraphSeries, values
 
 
 def _filled(
-    table: Table, form: TableFormat, wanted: Wanted, series: GraphSeries, values: np.ndarray
+    table: Table, form: TableFormat, wanted: Wanted, series: GraphSeries, values: np.ndarray, earlier: int
 ) -> _Filled:
+    """A table without times follows the `earlier` rows of other tables."""
     table, cells, used, form = tidy(table, form)
     part, frame = part_of(table, cells, used, form, wanted), table.cells.reset_index(drop=True)
-    rows = _steps(part, series)
+    rows = earlier + part.rows if part.times is None else _steps(part.times, series)[part.rows]
     where: tuple[Any, ...]
     if part.sensors is None:
         known = places(pd.Index(part.sources), series.node_ids)
@@ -59,16 +62,17 @@ def _filled(
     for name, column, changed in zip(columns, numbers.T, gaps.any(0), strict=True):
         if changed or table.separator:
             frame[name] = column.astype(np.float32) if frame[name].dtype == np.float32 else column
+    dated = bool(used) and isinstance(part.times, pd.DatetimeIndex) == (series.times is not None)
     complete = len(rows) == len(series) * (1 if keys is None else len(series.node_ids))
-    if used and (table.separator or not complete) and frame[used].dtypes.tolist() != [series.index.dtype]:
+    if dated and (table.separator or not complete) and frame[used].dtypes.tolist() != [series.index.dtype]:
         frame = frame.drop(columns=used[1:]).assign(**{used[0]: series.index[rows]})
-    return _Filled(frame, used[0] if used else None, keys, columns, nodes, rows)
+    return _Filled(frame, used[0] if dated else None, keys, columns, nodes, rows)
 
 
-def _steps(part: Part, series: GraphSeries) -> np.ndarray:
-    if part.times is None or isinstance(part.times, pd.DatetimeIndex) != (series.times is not None):
-        return np.arange(len(part.rows))
-    return steps_of(part.times, series.index)[part.rows]
+def _steps(times: pd.Index, series: GraphSeries) -> np.ndarray:
+    if isinstance(times, pd.DatetimeIndex) and series.times is None:  # a model that knows no dates
+        return steps_of(times, regular_grid(times.sort_values(), None, times.sort_values())[0])
+    return steps_of(times, series.index)
 
 
 def _with_absent_rows(

@@ -15,9 +15,7 @@ from zgc_lightning.tables.table import Table, as_text, plain
 from zgc_lightning.tables.time_columns import LIKE_A_DATE
 
 NAMELESS = "value", "values", "y", "target", "reading"  # columns that say nothing of their quantity
-ROW_NUMBERS = (
-    "index level_0 row row_id row_number no nr id ...1 record record_id rec_no obs object_id edge_id"
-)
+ROW_NUMBERS = "index level_0 row row_id row_number no nr id ...1 record record_id rec_no object_id edge_id"
 BESIDE_VALUES = {
     "coordinates": "latitude lat longitude lon lng long easting northing elevation altitude",
     "parts of the time": "year month day hour minute second weekday day_of_week week quarter day_of_year "

@@ -83,7 +83,11 @@ def _counts(cells: pd.DataFrame, form: TableFormat) -> tuple[np.ndarray, np.ndar
 
 def _flat(cells: pd.DataFrame, form: TableFormat) -> pa.ChunkedArray:
     """Column after column, with null for each word that means missing."""
-    columns = [pa.array(column.astype("str"), pa.large_string()) for _, column in cells.items()]
+    if set(cells.dtypes.tolist()) == {np.dtype(object)}:
+        pieces = [pd.Series(cells.to_numpy().ravel("F"), dtype=object)]
+    else:
+        pieces = [column for _, column in cells.items()]
+    columns = [pa.array(piece.astype("str"), pa.large_string()) for piece in pieces]
     chunks = [chunk for column in columns for chunk in getattr(column, "chunks", [column])]
     text = pa.chunked_array(chunks, pa.large_string())
     words = MISSING + [word.lower() for word in form.missing_values or [] if isinstance(word, str)]

@@ -5,6 +5,8 @@ import io
 import re
 from collections import Counter
 
+import numpy as np
+import pandas as pd
 import pyarrow as pa
 from pyarrow import compute
 from pyarrow import csv as arrow_csv
@@ -15,6 +17,7 @@ from zgc_lightning.tables.table import Table
 
 SEPARATORS = "\t;|, "
 HEAD_LINES, HEAD_CHARACTERS = 200, 2**22
+MANY_COLUMNS, FEW_ROWS = 30, 1_500
 
 
 def read_cells(text: str, name: str, separators: str = SEPARATORS) -> Table:
@@ -26,14 +29,13 @@ def read_cells(text: str, name: str, separators: str = SEPARATORS) -> Table:
     first = header_row(rows, width)
     body, footer = _cut_footer(text[sum(map(len, lines[: ends[first]])) :], separator, width)
     columns = _columns(_line(header_of(rows[first:], width), separator) + body, separator, width, name)
-    used = {str(place): cells for place, cells in enumerate(columns) if compute.max(cells).as_py()}
     around = {"above the header": [separator.join(row) for row in rows[:first]], "at the end": footer}
     notes = [
         f"the line{'s' * (len(left) > 1)} {some((line.strip(SEPARATORS)[:40] for line in left), 3)} ({where})"
         for where, left in around.items()
         if left
     ]
-    return Table(pa.table(used).to_pandas(), name, separator, tuple(notes))
+    return Table(_frame(columns), name, separator, tuple(notes))
 
 
 def _head(text: str) -> list[str]:
@@ -94,7 +96,18 @@ def _columns(text: str, separator: str, width: int, name: str) -> list[pa.Chunke
         )
     except pa.ArrowException as error:
         raise ZgcError(f"{name} cannot be read as a table: {str(error)[:200]}. Mend that row.") from None
-    return [compute.utf8_trim_whitespace(column) for column in cells.columns]
+    return cells.columns
+
+
+def _frame(columns: list[pa.ChunkedArray]) -> pd.DataFrame:
+    """Trimmed, and without empty columns. Many short ones are one array, on which pandas is far quicker."""
+    if len(columns) < MANY_COLUMNS or len(columns[0]) > FEW_ROWS:
+        trimmed = enumerate(map(compute.utf8_trim_whitespace, columns))
+        return pa.table({str(i): cells for i, cells in trimmed if compute.max(cells).as_py()}).to_pandas()
+    joined = pa.chunked_array([chunk for column in columns for chunk in column.chunks]).combine_chunks()
+    cells = compute.utf8_trim_whitespace(joined).to_numpy(zero_copy_only=False).reshape(len(columns), -1)
+    used = np.flatnonzero((cells != "").any(1))
+    return pd.DataFrame(cells[used].T, columns=used.astype(str), dtype=object, copy=False)
 
 
 def _line(row: list[str], separator: str) -> str:
