@@ -4,6 +4,7 @@
 sparse graphs. It is timed beside the release that is installed here.
 """
 
+import math
 import multiprocessing
 import os
 import pickle
@@ -17,9 +18,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from zgc_lightning.topology import Snapshots, dionysus_engine, track, zigzag_diagrams
+from zgc_lightning.topology import dionysus_engine, track, zigzag_diagrams
 
 NODES, STEPS, EVENTS = 100_000, 1_000, 5_000_000
+PATIENCE = 40  # seconds for one Dionysus on one series
 
 
 def run() -> None:
@@ -35,8 +37,8 @@ def against_dionysus() -> None:
     from zgc_lightning.data.zigzag import SeriesTopology
 
     pythons = [*filter(None, [os.environ.get("ZGC_DIONYSUS_PYTHON")]), sys.executable]
-    one_node = Snapshots.from_graphs([[]], 1)
-    peers = [f"Dionysus {release}" for release, _ in _dionysus(pythons, one_node)]
+    code = "from importlib.metadata import version; print('Dionysus', version('dionysus'), end='')"
+    peers = [subprocess.check_output([python, "-c", code], text=True) for python in pythons]
     header("Barcodes", "Series", "Steps", *peers, "zgc", "Ratio to the faster")
     for name, data in sources.real().items():
         try:
@@ -47,16 +49,20 @@ def against_dionysus() -> None:
             continue
         graphs = [snapshots.edge_index(step) for step in range(len(snapshots))]
         (ours,) = side_by_side(partial(zigzag_diagrams, graphs, snapshots.num_nodes))
-        theirs = [seconds for _, seconds in _dionysus(pythons, snapshots)]
-        row(name, f"{len(graphs):,}", *map(show, theirs), show(ours), f"{min(theirs) / ours:.1f}x")
+        complex_ = pickle.dumps(dionysus_engine.simplex_times(snapshots))
+        theirs = [_seconds(python, complex_) for python in pythons]
+        cells = [show(seconds) if seconds < math.inf else f"stopped after {PATIENCE} s" for seconds in theirs]
+        ratio = f"{min(theirs) / ours:.1f}x" if min(theirs) < math.inf else ""
+        row(name, f"{len(graphs):,}", *cells, show(ours), ratio)
 
 
-def _dionysus(pythons: list[str], snapshots: Snapshots) -> list[tuple[str, float]]:
-    """The release and the seconds in each interpreter."""
-    script = Path(__file__).with_name("dionysus_peer.py")
-    complex_ = pickle.dumps(dionysus_engine.simplex_times(snapshots))
-    answers = [subprocess.check_output([python, "-P", script], input=complex_).split() for python in pythons]
-    return [(release.decode(), float(seconds)) for release, seconds in answers]
+def _seconds(python: str, complex_: bytes) -> float:
+    """Dionysus's seconds in an interpreter, or infinity if it is not done in time."""
+    command = [python, "-P", Path(__file__).with_name("dionysus_peer.py")]
+    try:
+        return float(subprocess.check_output(command, input=complex_, timeout=PATIENCE))
+    except subprocess.TimeoutExpired:
+        return math.inf
 
 
 def at_scale() -> None:

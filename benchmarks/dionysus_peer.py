@@ -8,11 +8,11 @@ from statistics import median
 
 import dionysus
 
-BUDGET = 5  # seconds, after which a run is not repeated
+BUDGET = 3  # seconds, after which a run is not repeated
 
 
 def main() -> None:
-    """Read simplices with their times, and print the release and the median seconds of its faster routine."""
+    """Read simplices with their times, and print the median seconds of the release's faster routine."""
     times, release = pickle.load(sys.stdin.buffer), version("dionysus")
     complex_, schedule = dionysus.Filtration([list(simplex) for simplex in times]), list(times.values())
     seconds = []
@@ -24,7 +24,7 @@ def main() -> None:
             cone = dionysus.fast_zigzag(complex_, schedule)
             dionysus.init_zigzag_diagrams(dionysus.homology_persistence(cone), cone)
         seconds.append(time.perf_counter() - start)
-    print(release, median(seconds))
+    print(median(seconds))
 
 
 if __name__ == "__main__":
