@@ -19,9 +19,9 @@ NAMES = ["007", "</script><b>$\\x$", "東京", "d"]
 DATA = readings(400, NAMES)
 
 
-def fit(*flags, table=DATA):
-    table.to_csv("readings.csv")
-    return zgc("fit", "--config=table", "--data.readings=readings.csv", *QUICK, *flags)
+def fit(*flags, table=DATA, file="readings.csv"):
+    table.to_csv(file)
+    return zgc("fit", "--config=table", f"--data.readings={file}", *QUICK, *flags)
 
 
 @pytest.mark.parametrize("flags", [[], PLUS], ids=["mixture", "history"])
@@ -31,32 +31,33 @@ def test_an_update_is_a_new_run_with_the_new_sensors(flags, capsys):
     later = readings(512, [*NAMES, "new"])
     later[400:500].to_csv("later.csv")
     new = zgc("update", "--input=later.csv")
+    assert "Learned the rows up to 2024-04-02 19:00:00, at 5 sensors." in capsys.readouterr().out
     assert {path: path.read_bytes() for path in old.iterdir()} == before
-    assert (new.name[:5], zgc_lightning.load("best").schema.node_ids[-1]) == ("city-", "new")
+    assert (new.name[:5], zgc_lightning.load().schema.node_ids[-1]) == ("city-", "new")
     zgc("predict", "--name=city", "--output=forecast.parquet")
     errors = mae(pd.read_parquet("forecast.parquet"), later)
     assert errors["new"] < 2 * errors.median() < 40
     assert "none of these is newer" in refused(capsys, "update", "--input=later.csv")
-    assert "learned from all rows" in refused(capsys, "test")
+    assert "learned from all" in refused(capsys, "test", f"--ckpt_path={new}")
 
 
 def test_an_update_learns_what_is_new():
-    random = np.random.default_rng(0)
-    values = random.normal(size=(1200, 4))
-    values[601:, 1] = values[600:-1, 0]  # from here on, b follows a
-    table = pd.DataFrame(values, readings(1200).index, list("abcd"))
-    old = fitted(table[:600], pd.DataFrame({"from": ["a"], "to": ["b"]}), horizon=1)
+    leaders, followers = list("abcdefgh"), list("ABCDEFGH")
+    values = np.random.default_rng(0).normal(size=(2400, 16))
+    values[601:, 8:] = values[600:-1, :8]  # from here on, each repeats its leader's last reading
+    table = pd.DataFrame(values, readings(2400).index, leaders + followers)
+    old = fitted(table[:600], pd.DataFrame({"from": leaders, "to": followers}), horizon=1)
     errors = [
-        np.mean([mae(model.forecast(table[:row]), table)["b"] for row in range(1170, 1200)])
-        for model in (old, old.update(table[:1170]))
+        np.mean([mae(model.forecast(table[:row]), table)[followers] for row in range(2390, 2400)])
+        for model in (old, old.update(table[:2390]))
     ]
-    assert errors[1] < 0.85 * errors[0]
+    assert errors[1] < 0.95 * errors[0]
 
 
 def test_names_choose_among_runs_and_hints_carry_their_flags(capsys):
     fit("--name=first one", "--runs=elsewhere")
     assert "zgc test --ckpt_path best --runs elsewhere --name 'first one'" in capsys.readouterr().out
-    fit("--name=second", "--runs=elsewhere", table=DATA[:200])
+    fit("--name=second", "--runs=elsewhere", table=DATA[:200], file="short.csv")
     zgc("test", "--ckpt_path=best", "--runs=elsewhere", "--name=first one")
     zgc("predict", "--ckpt_path=first one", "--runs=elsewhere", "--output=forecast.csv")
     assert pd.read_csv("forecast.csv")["time"][0] == "2024-03-29 16:00:00"
@@ -65,7 +66,7 @@ def test_names_choose_among_runs_and_hints_carry_their_flags(capsys):
     _, second, first = (re.split(r"\s\s+", line) for line in capsys.readouterr().out.splitlines())
     assert (second[0][:7], second[3:6], second[7]) == (
         "second-",
-        ["readings.csv", "2024-03-13 00:00:00", "2024-03-21 07:00:00"],
+        ["short.csv", "2024-03-13 00:00:00", "2024-03-21 07:00:00"],
         "-",
     )
     assert float(first[7]) == pytest.approx(

@@ -45,7 +45,25 @@ def test_each_kind_is_told_from_the_others(model):
         (990, 1): "dead",
     }
     assert {cell: kinds.get((table.index[cell[0]], NAMES[cell[1]])) for cell in right} == right
-    assert (table.index[101], NAMES[3]) not in kinds
+
+
+@pytest.mark.parametrize("size", [25, 300, 1e9])
+def test_a_spike_does_not_make_the_readings_after_it_faults(model, size):
+    table = LATER[:200].copy()
+    table.iloc[100, 3] += size + 0.5
+    found = model.anomalies(table, false_alarm_rate=0.0002).query("sensor == 's03'")
+    assert found[["time", "kind"]].to_numpy().tolist() == [[table.index[100], "spike"]]
+
+
+def test_closed_hours_and_low_counts_are_not_stuck():
+    table = readings(1500, NAMES[:6])
+    table.iloc[table.index.hour < 9, :2] = [0, 4.5]
+    table.iloc[:, 2:4] = np.random.default_rng(0).poisson([0.2, 1.2], (1500, 2))
+    model = fitted(table[:700], limit_train_batches=20)
+    assert not model.anomalies(table[700:])["kind"].isin(["stuck", "dead"]).any()
+    table.iloc[975:983, 0], table.iloc[1018:1030, 1] = 0, table.iloc[1018, 1]
+    found = model.anomalies(table[700:]).query("kind in ['stuck', 'dead']")
+    assert set(zip(found["sensor"], found["kind"], strict=True)) == {("s00", "dead"), ("s01", "stuck")}
 
 
 def gappy():

@@ -30,9 +30,12 @@ def find_anomalies(model: Model, series: GraphSeries, asked: set[str], rate: flo
     first = max(len(whole) - steps, min(RECENT, steps // 3) if model.needs.single_nodes else schema.window, 1)
     if first >= len(whole):
         raise ZgcError(f"Anomalies need more than {first} steps of readings.")
-    found = Departures.of(model, whole, first)
-    scores, kinds = _jumps(found, _remembered(model, series), rate), _kinds(found)
+    found = Departures.of(model, whole, np.arange(first, len(whole)))
+    limits = _limits(found, _remembered(model, series), rate)
     still = _standstills(found, model, model.memory.before(series, schema), rate)
+    jumps = (found.signs > limits).any(0)
+    found = _again(model, whole, found, jumps | (still > 1), (jumps & ~found.stays) | (still > 1))
+    scores, kinds = (found.signs / limits).max(0), _kinds(found)
     kinds[still > 1] = np.where(found.values == 0, DEAD, STUCK)[still > 1]
     silent = _silences(found.values)
     kinds[silent > 1] = DEAD
@@ -41,18 +44,35 @@ def find_anomalies(model: Model, series: GraphSeries, asked: set[str], rate: flo
     return _table(columns, whole.rows(first, len(whole)), schema, asked)
 
 
-def _jumps(found: Departures, clean: Departures | None, rate: float) -> np.ndarray:
-    """Each sign gets an equal part of the rate. Without clean readings, the found ones set the thresholds."""
+def _limits(found: Departures, clean: Departures | None, rate: float) -> np.ndarray:
+    """Each sign's threshold, for an equal part of the rate. Without clean readings, the found ones serve."""
     reference, faulty = clean or found, clean is None
     usual = reference.signs[:, ~np.isnan(reference.z)]
     sizes = np.maximum([_exceeded(one, rate / len(usual), faulty) for one in usual], FLOORS)[:, None]
-    threshold = max(_exceeded((usual / sizes).max(0), rate, faulty), 0.5)
-    scores = (found.signs / sizes[..., None]).max(0) / threshold
+    return sizes[..., None] * max(_exceeded((usual / sizes).max(0), rate, faulty), 0.5)
 
-    # The forecast after a spike is thrown off by it, which does not make the next reading a fault.
-    z, before = found.z[1:], found.z[:-1]
-    scores[1:][(scores[:-1] > 1) & (np.sign(z) == -np.sign(before)) & (abs(before) > abs(z) / 2)] = 0
-    return scores
+
+def _again(
+    model: Model, series: GraphSeries, found: Departures, suspect: np.ndarray, faulty: np.ndarray
+) -> Departures:
+    """With each suspect cell judged anew, by a forecast that has not read the faulty ones.
+
+    A fault throws off the forecasts just after it and a season later, which does not make those readings faults.
+    """
+    if not faulty.any():
+        return found
+    schema, first, (rows,) = model.schema, len(series) - len(faulty), suspect.any(1).nonzero()
+    targets = schema.target_values(series).copy()
+    targets[first:][faulty.reshape(targets[first:].shape)] = np.nan
+    if schema.graph_level:
+        past = series.but(target=targets)
+    else:
+        past = series.but(values=series.values.copy())
+        past.values[..., [series.feature_names.index(name) for name in schema.targets]] = targets
+    result = Departures(*(one.copy() for one in found))
+    for old, new in zip(result, Departures.of(model, series, first + rows, past), strict=True):
+        old[suspect] = new[suspect[rows]]
+    return result
 
 
 def _kinds(found: Departures) -> np.ndarray:
@@ -94,7 +114,8 @@ def _remembered(model: Model, like: GraphSeries) -> Departures | None:
     if series is None or len(series) < max(30, 2 * window):
         return None
     wanted = max(REFERENCE_CELLS // series.values[0].size, 24)
-    return Departures.of(model, series, max(len(series) - wanted, len(series) // 3, window))
+    first = max(len(series) - wanted, len(series) // 3, window)
+    return Departures.of(model, series, np.arange(first, len(series)))
 
 
 def _exceeded(values: np.ndarray, rate: float, faulty: bool) -> float:

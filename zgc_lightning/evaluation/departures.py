@@ -40,22 +40,30 @@ class Departures(NamedTuple):
     drop: np.ndarray
 
     @classmethod
-    def of(cls, model: Model, series: GraphSeries, first: int) -> Departures:
-        """From a row on."""
-        features, neighbours = model.features(series, first, quiet=True), _neighbours(model, series)
-        batches = torch.arange(first, len(series)).split(max(2**16 // features.y[0].numel(), 1))
+    def of(
+        cls, model: Model, series: GraphSeries, rows: np.ndarray, past: GraphSeries | None = None
+    ) -> Departures:
+        """At some rising rows. The forecasts read `past`, if it is given, instead of the series."""
+        features = model.features(series if past is None else past, int(rows[0]), quiet=True)
+        values, neighbours = model.schema.target_values(series), _neighbours(model, series)
+        batches = torch.from_numpy(rows).split(max(2**16 // features.y[0].numel(), 1))
         parts = [
-            cls.between(*_forecasts(model, features, batch), neighbours)
+            cls.between(_ahead(values, batch.numpy()), *_forecasts(model, features, batch), neighbours)
             for batch in tqdm(batches, "anomalies", leave=False, delay=1, disable=None)
         ]
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     @classmethod
     def between(
-        cls, values: np.ndarray, expected: np.ndarray, deviation: np.ndarray, neighbours: np.ndarray
+        cls,
+        values: np.ndarray,
+        expected: np.ndarray,
+        below: np.ndarray,
+        above: np.ndarray,
+        neighbours: np.ndarray,
     ) -> Departures:
         """From `(STEPS, origins, series)` arrays, and `_neighbours`."""
-        errors = values - expected
+        errors, deviation = values - expected, np.where(values > expected, above, below)
         z, later = errors / deviation, ~np.isnan(errors[1:])
         near = np.stack([_median_of(step, neighbours) for step in z])
         away = errors * np.sign(z[0]) / deviation[0]
@@ -79,15 +87,24 @@ class Departures(NamedTuple):
         return np.nan_to_num([abs(self.z), self.spike, self.shift, event]).clip(0)
 
 
+def _ahead(values: np.ndarray, origins: np.ndarray) -> np.ndarray:
+    """The readings from each origin on, which are missing past the end."""
+    rows = origins + np.arange(STEPS)[:, None]
+    ahead = values[rows.clip(max=len(values) - 1)].reshape(*rows.shape, -1)
+    return np.where(rows[..., None] < len(values), ahead, np.nan)
+
+
 def _forecasts(model: Model, features: Features, origins: torch.Tensor) -> list[np.ndarray]:
-    """Readings, forecasts and deviations on the reading's side. A short horizon's last step is carried on."""
+    """Forecasts, and their deviations below and above. A short horizon's last step is carried on."""
     steps = min(model.schema.horizon, STEPS)
-    forecast, values = model.forecast(features, origins, steps=steps), features.truth(origins, steps=STEPS)
-    carried = torch.arange(STEPS).clamp(max=steps - 1)
+    forecast, carried = (
+        model.forecast(features, origins, steps=steps),
+        torch.arange(STEPS).clamp(max=steps - 1),
+    )
     point, (lower, upper) = forecast.point[:, carried], forecast.quantiles[:, :, carried]
     grain = 0.8 * model.bounds.whole + 0.05 * (upper - lower).mean(0) + 1e-6 * point.abs() + 1e-30
-    deviation = torch.where(values > point, upper - point, point - lower).hypot(grain) / deviates(INTERVAL)[1]
-    return [one.flatten(2).transpose(0, 1).numpy() for one in (values, point, deviation)]
+    sides = [side.hypot(grain) / deviates(INTERVAL)[1] for side in (point - lower, upper - point)]
+    return [one.flatten(2).transpose(0, 1).numpy() for one in (point, *sides)]
 
 
 def _neighbours(model: Model, series: GraphSeries) -> np.ndarray:
