@@ -95,6 +95,8 @@ class TableDataModule(GraphDataModule):
             "static": self.static_covariates,
         }
         series = reader.read(self.readings, self.graph, self.zero_is_missing, **covariates)
+        if fitted and set(fitted.node_ids) == set(series.node_ids):
+            series = series.with_nodes(fitted.node_ids)
         if not any(one.kind == "future" for one in series.covariates.values()):
             return series
         empty = np.isnan(series.values).all((1, 2))  # rows at the end may hold only future covariates

@@ -5,6 +5,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
+from datamodules.table import TableDataModule
 from tests.helpers import fitted, long
 from tests.tables.samples import GAPS, NAMES, D, H, L, M, T, assert_reads, clean, jitter, read
 from zgc_lightning import ZgcWarning
@@ -39,6 +40,20 @@ def test_a_frame_gives_the_clean_result(name):
 def test_two_numbers_name_a_sensor_together():
     table = L.assign(shop=(L["sensor"] == "west") + 1, article=(L["sensor"] == "south") + 7)
     assert list(read(table.drop(columns="sensor"))) == ["7 / 1", "7 / 2", "8 / 1"]
+
+
+def test_numbered_sensors_are_in_the_order_of_their_numbers_or_of_the_fit():
+    rows = long(H.set_axis([10, 7, 9], axis=1))
+    assert list(read(rows)) == ["7", "9", "10"]
+    data = TableDataModule(rows)
+    data.fitted = TableDataModule(H.set_axis([10, 7, 9], axis=1), window=2, horizon=1).schema
+    np.testing.assert_array_equal(data.load().values[..., 0], H)
+
+
+def test_one_huge_reading_is_no_code():
+    table = H.copy()
+    table.iloc[5, 1] = 10**9
+    assert_reads(table, table)
 
 
 def test_any_zone_has_a_name_that_can_be_kept():

@@ -42,7 +42,10 @@ def without_codes(
             for value, sensor in found:
                 codes.append((value, feature, sensor))
                 blank(*codes[-1])
-    notes = [f"{count:,} cells of {value:g} (a code for missing)" for value, count in counts.items()]
+    notes = [
+        f"{count:,} cell{'s' * (count > 1)} of {value:g} (a code for missing)"
+        for value, count in counts.items()
+    ]
     return values, tuple(codes), notes
 
 
@@ -50,7 +53,8 @@ def _find(values: np.ndarray, sensors: Sequence[str]) -> list[tuple[float, str |
     """A code at either end of all readings, or else those at the ends of single sensors' readings."""
     ends = np.stack([np.fmin.reduce(values), np.fmax.reduce(values)])
     for value in (np.fmin.reduce(ends[0]), np.fmax.reduce(ends[1])):
-        if _may_be_code(value) and _stands_apart(value, values, ends, least=1 if abs(value) > 900 else 2):
+        least = 1 if value < -900 or 900 < value < 1e7 else 2  # in float32, 999999999 is any wild 1e9
+        if _may_be_code(value) and _stands_apart(value, values, ends, least):
             return [(float(str(value)), None)]
     return [
         (float(str(ends[side, sensor])), sensors[sensor])

@@ -1,6 +1,6 @@
 """How a file is written."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from typing import Any
 
 from zgc_lightning.errors import ZgcError
@@ -30,6 +30,9 @@ class TableFormat:
     def to_plain(self) -> dict[str, Any]:
         """What holds for later files too."""
         return asdict(self) | {"start": None}
+
+
+OPTIONS = [field.name for field in fields(TableFormat) if field.name not in ("strict", "separator", "codes")]
 
 
 class Unclear(ZgcError):

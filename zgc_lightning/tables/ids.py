@@ -31,6 +31,12 @@ def places(names: pd.Index | pd.Series, ids: Sequence[str] | pd.Index) -> np.nda
     return np.where(found >= 0, found, np.append(single, -1)[alike[single].get_indexer(spelling(text))])
 
 
+def in_order(ids: pd.Index) -> pd.Index:
+    """Sorted, and as numbers if all are whole numbers."""
+    ids = ids.sort_values()
+    return ids[np.argsort(ids.str.len(), kind="stable")] if ids.str.isdigit().all() else ids
+
+
 def split_ids(table: Table, ids: Sequence[str], said: str | None) -> tuple[pd.Series, Table]:
     """Of a table with a row for each sensor, the cells that hold the most of some ids, and the rest."""
     usual = [column for column in map(table.find, (said, *SENSOR_NAMES, "name")) if column]

@@ -13,7 +13,7 @@ from zgc_lightning.tables import zones
 from zgc_lightning.tables.codes import without_codes
 from zgc_lightning.tables.format import TableFormat, Unclear
 from zgc_lightning.tables.grid import frequency_of, regular_grid
-from zgc_lightning.tables.ids import require_one_spelling
+from zgc_lightning.tables.ids import in_order, require_one_spelling
 from zgc_lightning.tables.joining import join, packed
 from zgc_lightning.tables.parts import Part, Wanted, read_part
 from zgc_lightning.tables.table import Table, as_text, plain
@@ -47,7 +47,7 @@ def to_readings(tables: Iterable[Table], form: TableFormat, wanted: Wanted | Non
     )
     names = [pd.Index(part.columns) if part.sensors is None else as_text(part.sensors) for part in parts]
     ids = names[0].append([one for one in names[1:] if not one.equals(names[0])]).unique()
-    ids, features = (ids.sort_values(), parts[0].columns) if long else (ids, None)
+    ids, features = (in_order(ids), parts[0].columns) if long else (ids, None)
     require_room(len(grid), len(ids), len(features or [None]))
     sensors = _as_typed(ids, parts, names)
 

@@ -1,6 +1,6 @@
 """Recent readings, matched by id and time with the data that a model was fitted on."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from zgc_lightning.data.graphs import NO_EDGES, Graph
 from zgc_lightning.data.schema import Schema
 from zgc_lightning.data.series import GraphSeries, extend
 from zgc_lightning.errors import ZgcError, some, warn
-from zgc_lightning.tables.format import TableFormat
+from zgc_lightning.tables.format import OPTIONS, TableFormat
 from zgc_lightning.tables.graphs import GraphFormat
 from zgc_lightning.tables.grid import frequency_of, usual_step
 from zgc_lightning.tables.ids import places
@@ -40,8 +40,8 @@ class RecentReader:
     def reader(self) -> SeriesReader:
         """One that takes files to be written like the fit's, where they leave it open."""
         schema, known = self.schema, self.schema.file_format
-        if unknown := self.form.keys() - {field.name for field in fields(TableFormat)}:
-            raise ZgcError(f"There is no option {some(unknown)}. Those of a file's format are in the docs.")
+        if unknown := self.form.keys() - set(OPTIONS):
+            raise ZgcError(f"There is no option {some(unknown)}. Those of a table are {', '.join(OPTIONS)}.")
         said: dict[str, Any] = {name: known.get("table", {}).get(name) for name in SAID}
         own = {name: value for name, value in self.form.items() if value is not None}
         strict = bool(own.keys() & {"time_column", "sensor_column"})
