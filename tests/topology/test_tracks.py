@@ -163,6 +163,9 @@ def test_events_need_a_step_and_readings_a_fixed_graph(capsys):
     table = readings(30, list("abcd"))
     table.to_csv("readings.csv")
     Path("square.csv").write_text("from,to\na,b\nb,c\nc,d\nd,a\n")
+    assert "0 to 1" in refused(
+        capsys, "topology", "--graph=square.csv", "--readings=readings.csv", "--threshold=7"
+    )
     zgc("topology", "--graph=square.csv", "--readings=readings.csv", "--threshold=0.5", "--output=steps.csv")
     gaps = abs(table.to_numpy() - np.roll(table, 1, 1))
     assert (
@@ -178,3 +181,8 @@ def test_diagrams_in_the_forms_of_persim_and_gudhi():
         [],
     ]
     assert found.persistence()[0] == (0, (0.0, 1.0))
+
+
+def test_there_is_no_change_score_until_every_count_has_a_past():
+    scores = track(dated(rewired())).summary["change"]
+    assert (scores > 0).tolist() == [False] * 6 + [True] * 54

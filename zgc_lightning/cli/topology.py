@@ -41,10 +41,7 @@ def topology(args: list[str]) -> None:
 
 def _describe(found: Track) -> None:
     changes = [f"{found.time_label(step)} ({score:.1f})" for step, score in found.largest_changes().items()]
-    options.note(
-        f"{len(found.labels):,} nodes, {len(found.times):,} steps from {found.time_label(0)} to "
-        f"{found.time_label(-1)}, {len(found.snapshots.keys):,} edges in all."
-    )
+    options.note(str(found))
     options.note(f"The largest changes: {', '.join(changes)}" if changes else "No step stands out.")
 
 

@@ -69,7 +69,8 @@ def _draw_bars(axes: Axes, track: Track, borders: pd.Index) -> None:
         if name == "components" and total > most:
             points = points[(points[:, 0] > 0) & np.isfinite(points[:, 1])]
         points = points.clip(max=len(track.times)).astype(int)
-        births, deaths = points[np.sort(np.argsort(points[:, 0] - points[:, 1], kind="stable")[:most])].T
+        ties = np.random.default_rng(0).random(len(points))  # so that the first steps are not favoured
+        births, deaths = points[np.sort(np.argsort(points[:, 0] - points[:, 1] + ties)[:most])].T
         label = f"{name}: {total:,}" + f", with {len(births)} long ones drawn" * (len(births) < total)
         rows, row = row + np.arange(len(births)), row + len(births)
         axes.hlines(rows, borders[births], borders[deaths], color=colour, linewidth=1, label=label)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 MEMORY = 28  # steps that count as usual
-LEAST = 5  # steps before there is a score
+LEAST = 6  # steps before there is a score
 UNUSUAL = 3  # a score that stands out
 
 
@@ -16,5 +16,6 @@ def change_scores(counts: np.ndarray) -> np.ndarray:
     """
     values = pd.DataFrame(np.sqrt(counts))
     distance = values - values.shift().rolling(MEMORY, min_periods=1).median()
-    usual = 1.25 * distance.abs().shift().rolling(MEMORY, min_periods=LEAST - 1).mean()
-    return np.sqrt(np.square(distance / np.hypot(usual, 0.25)).mean(axis=1).fillna(0).to_numpy())
+    usual = 1.25 * distance.abs().shift().rolling(MEMORY, min_periods=LEAST - 2).mean()
+    squares = np.square(distance / np.hypot(usual, 0.25)).mean(axis=1)
+    return np.sqrt(squares.where(squares.index >= LEAST, 0).to_numpy())

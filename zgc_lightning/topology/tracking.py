@@ -47,12 +47,15 @@ def track(
 
     from zgc_lightning.topology import filtrations
 
-    topology, series = Topology(threshold), reader.read(readings, edges)
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise ZgcError(f"The threshold is a share of the largest difference: give 0 to 1, not {threshold}.")
+    series = reader.read(readings, edges)
     series = series if nodes is None else series.with_nodes(list(map(str, nodes)))
     if not isinstance(series.graph, Graph) or every is not None:
         raise ZgcError(
             "Readings go with a fixed graph, and have their own steps. Leave out the readings, or the "
             "edges' times and `every`."
         )
-    snapshots = filtrations.from_readings(fill_from_past(series.values), series.graph.edge_index, topology)
+    values = fill_from_past(series.values)
+    snapshots = filtrations.from_readings(values, series.graph.edge_index, Topology(threshold))
     return Track(snapshots, series.index, series.labels)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Track:
     """The components and loops of a graph at some times, each followed from its birth to its death.
 
@@ -26,6 +26,11 @@ class Track:
     snapshots: Snapshots
     times: pd.Index
     labels: pd.Index
+
+    def __repr__(self) -> str:
+        edges = len(self.snapshots.keys)
+        sizes = f"steps: {len(self.times):,}, nodes: {len(self.labels):,}"
+        return f"Track from {self.time_label(0)} to {self.time_label(-1)} ({sizes}, edges: {edges:,})"
 
     @cached_property
     def summary(self) -> pd.DataFrame:
