@@ -134,7 +134,7 @@ def _is_like_a_path(name: str) -> bool:
 def _order(sensors: pd.Index, ids: pd.Index, kind: Kind) -> np.ndarray:
     nodes, order = places(sensors, ids), np.full(len(ids), -1)
     order[nodes[nodes >= 0]] = np.flatnonzero(nodes >= 0)
-    if (order < 0).any() and (nodes < 0).any():
+    if (order < 0).all() or ((order < 0).any() and (nodes < 0).any()):
         raise ZgcError(
             f"The {kind} covariates lack the sensors {some(ids[order < 0])}, and have "
             f"{some(sensors[nodes < 0])}. Write the ids as in the readings, and add the missing ones."

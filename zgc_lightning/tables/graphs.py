@@ -103,6 +103,11 @@ class GraphReader:
         steps, before = self.times.searchsorted(dates), extend(self.times[:1], 0, 1)[0]
         early = dates[steps == 0]
         stale = (dates <= before) & (dates < early.max()) if len(early) else False
+        if np.any(stale) and not steps.any() and not self.skip_unknown:
+            raise ZgcError(
+                f"All edges are dated before the readings, so only those of {early.max()} would count. If "
+                "the graph is fixed, delete its column of dates."
+            )
         return np.where(stale, -1, steps)
 
     def _graph(self, ends: np.ndarray, values: np.ndarray, kind: GraphValues) -> Graph:
@@ -139,18 +144,18 @@ class GraphReader:
         if geographic and table.separator:  # degrees have no thousands
             form = replace(form, decimal="," if "," in "".join(numbers[axes[0]]) else ".", separator=None)
         points, form = to_numbers(numbers, form)
-        return _Places(
-            split_ids(table.without(axes), self.ids, form.sensor_column)[0], points, geographic
-        ), form
+        sensors, _ = split_ids(table.without(axes), self.ids, form.sensor_column)
+        return _Places(sensors, points, geographic), form
 
     def _has_all(self, names: pd.Index | pd.Series) -> bool:
         return len(names) >= len(self.ids) and len(set(places(names, self.ids)) - {-1}) == len(self.ids)
 
     def _edges(self, table: Table) -> tuple[_Edges, TableFormat]:
         edges = split_edges(table, self.form, self.ids)
-        words = [name for name, wordy in text_columns(edges.rest, edges.form).items() if wordy]
-        rest, form = edges.rest.without(words), edges.form
+        rest, form = edges.rest, edges.form
         named = {one: column for one, names in VALUE_NAMES.items() if (column := rest.find_prefixed(*names))}
+        words = text_columns(rest, form)
+        rest = rest.without(name for name, wordy in words.items() if wordy and name not in named.values())
         if len(rest.columns) > 1 and not edges.named and not named:
             raise ZgcError(
                 f"{table.name} is no graph of these {len(self.ids)} sensors. Give the columns from, to and "

@@ -44,6 +44,8 @@ def split_ids(table: Table, ids: Sequence[str], said: str | None) -> tuple[pd.Se
     candidates = [(table[name], [name]) for name in columns]
     if table.separator is None and not usual:
         candidates.append((table.cells.index.to_series(), []))
+    if not candidates:
+        raise ZgcError(f"{table.name} has no column of sensors. Add one named `sensor`.")
     cells, used = max(candidates, key=lambda one: len(set(places(one[0], ids)) - {-1}))
     return cells, table.without(used)
 
