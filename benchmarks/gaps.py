@@ -31,7 +31,11 @@ def measure(task: Task, model: zgc.Predictor) -> tuple[float, float, float]:
 
     own = model.impute(**league_tasks.known(task, len(table) - task.horizon) | {"readings": gappy})
     line = gappy.interpolate(limit_direction="both")
-    return mae(own), mae(line), min(mae(seasonal_mean(gappy, period).fillna(gappy.mean())) for period in (DAY, WEEK))
+    return (
+        mae(own),
+        mae(line),
+        min(mae(seasonal_mean(gappy, period).fillna(gappy.mean())) for period in (DAY, WEEK)),
+    )
 
 
 def blocks(task: Task) -> np.ndarray:

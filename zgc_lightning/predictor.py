@@ -35,7 +35,8 @@ class Predictor:
         self.fitted, self.model, self.schema = fitted, fitted.model, fitted.model.schema
 
     def __repr__(self) -> str:
-        schema, step = self.schema, f" of {self.schema.frequency}" * bool(self.schema.frequency)
+        schema, unit = self.schema, self.schema.frequency
+        step = f" of {'1' * unit[0].isalpha()}{unit}" if unit else ""
         return (
             f"<{self.model.recipe.network}: {', '.join(schema.targets)} at {len(schema.node_ids):,} sensors, "
             f"{schema.horizon} steps{step} ahead, fitted up to {self.fitted_until}>"
@@ -150,9 +151,12 @@ class Predictor:
         **form: Any,
     ) -> GraphSeries:
         """Any readings as a series with this model's features, zone and covariates."""
-        return self._reader(form).read(
+        series = self._reader(form).read(
             readings, graph, past=past_covariates, future=future_covariates, static=static_covariates
         )
+        if series.notes and not isinstance(readings, GraphSeries):
+            warn(f"Left out: {'; '.join(series.notes)}.")
+        return series
 
     def aligned(self, series: GraphSeries, fixed: bool | None = None) -> GraphSeries:
         """With the model's sensors in its order, and then the new ones, unless the set is `fixed`."""
@@ -221,7 +225,7 @@ class Predictor:
         if len(nodes) < len(ids):
             warn(
                 f"The readings lack the sensors {some(np.delete(ids, nodes))}, which get no forecast. "
-                "Give one empty cells to have it forecast."
+                "To get one for a sensor, give it a column of empty cells."
             )
         if len(ids) > known:
             warn(

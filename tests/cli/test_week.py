@@ -66,7 +66,7 @@ def test_names_choose_among_runs_and_hints_carry_their_flags(capsys):
     _, second, first = (re.split(r"\s\s+", line) for line in capsys.readouterr().out.splitlines())
     assert (second[0][:7], second[3:6], second[7]) == (
         "second-",
-        ["short.csv", "2024-03-13 00:00:00", "2024-03-21 07:00:00"],
+        ["short.csv", "2024-03-13 00:00", "2024-03-21 07:00"],
         "-",
     )
     assert float(first[7]) == pytest.approx(
@@ -103,7 +103,7 @@ def test_the_report_opens_with_a_verdict_and_names_stay_text():
     zgc("report", "--trainer.logger=true")
     page = (run / "report.html").read_text()
     assert re.search(
-        r"<h1>Better than the best baseline</h1>\s*<p>.*2024-03-26 08:00:00.*2024-03-29 15:00:00", page
+        r"<h1>Better than the best baseline</h1>\s*<p>.*2024-03-26 08:00<.*2024-03-29 15:00<", page
     )
     assert "No readings at all: &#39;dead&#39;" in page
     growth = {name: float(value) for name, value in re.findall(r"<th>([\w ]+)</th><td>([+-][\d.]+)%", page)}
@@ -116,7 +116,7 @@ def test_the_report_opens_with_a_verdict_and_names_stay_text():
         shown = subprocess.check_output(
             [browser, *flags.split(), (run / "report.html").resolve().as_uri()], text=True, timeout=100
         )
-        assert (shown.count("<svg"), '<option value="2">東京</option>' in shown) == (8, True)
+        assert (shown.count("<svg"), '<option value="2">東京</option>' in shown) == (10, True)
 
 
 def test_the_report_of_a_model_that_loses_says_what_to_do():

@@ -40,7 +40,7 @@ def test_each_forecast_is_that_of_a_model_fitted_on_the_rows_known_by_then():
     assert (
         overall["difference_low"]
         < overall["difference"]
-        == pytest.approx(overall["mae"] - overall["seasonal"])
+        == pytest.approx(overall["mae"] - overall["seasonal"], abs=1e-5)
     )
 
 

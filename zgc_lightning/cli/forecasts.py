@@ -1,12 +1,13 @@
 """The commands that take a fitted model and readings: `predict`, `update`, `anomalies` and `impute`."""
 
 import argparse
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from zgc_lightning.cli import options
-from zgc_lightning.errors import ZgcError
+from zgc_lightning.errors import ZgcError, ZgcWarning
 from zgc_lightning.storage import runs
 
 if TYPE_CHECKING:
@@ -47,7 +48,8 @@ def predict(args: list[str]) -> None:
     first, last = table["time"].iloc[[0, -1]]
     origin = series.index[series.index < first][-1]
     options.note(f"The last reading is of {origin}, so the forecast runs from {first} to {last}.")
-    figure = given.plot and model.plot(series, given.sensors)
+    with warnings.catch_warnings(action="ignore", category=ZgcWarning):  # the forecast has given them
+        figure = given.plot and model.plot(series, given.sensors)
     options.write(table, given.output)
     if figure:
         options.draw(figure, given.plot)

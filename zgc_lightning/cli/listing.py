@@ -48,8 +48,7 @@ def _row(run: Run) -> list[str]:
     cells = [
         settings["model"].get("network"),
         " ".join(source) if isinstance(source, list) else source,
-        span.get("from"),
-        span.get("to"),
+        *(span.get(end, "")[:16] for end in ("from", "to")),
     ]
     scores = (_best_validation(run), test.get("mae"), rival)
     return [

@@ -40,7 +40,7 @@ def find_anomalies(model: Model, series: GraphSeries, asked: set[str], rate: flo
     silent = _silences(found.values)
     kinds[silent > 1] = DEAD
     columns = {"value": found.values, "expected": found.expected}
-    columns |= {"score": np.maximum.reduce([scores, still, silent]), "kind": kinds}
+    columns |= {"score": np.maximum.reduce([scores, still, silent], dtype=np.float32), "kind": kinds}
     return _table(columns, whole.rows(first, len(whole)), schema, asked)
 
 
@@ -57,7 +57,7 @@ def _again(
 ) -> Departures:
     """With each suspect cell judged anew, by a forecast that has not read the faulty ones.
 
-    A fault throws off the forecasts just after it and a season later, which does not make those readings faults.
+    A fault throws off the forecasts just after it and a season later. Those readings are no faults.
     """
     if not faulty.any():
         return found

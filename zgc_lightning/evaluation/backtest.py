@@ -90,6 +90,5 @@ def _tables(outcomes: Outcomes, series: GraphSeries, schema: Schema) -> Backtest
     values = {name: getattr(outcomes, name) for name in ("forecast", "lower", "upper", "actual")}
     forecasts = forecast_table(series.index.take(rows), sensors, schema.targets, values)
     forecasts.insert(0, "origin", series.index.take(outcomes.origins.repeat(outcomes.actual[0].size)))
-    return Backtest(
-        forecasts, comparison.scores(outcomes, series.index, sensors, schema.targets, together(schema))
-    )
+    scores = comparison.scores(outcomes, series.index, sensors, schema.targets, together(schema))
+    return Backtest(forecasts, scores.astype(dict.fromkeys(scores.select_dtypes(float), np.float32)))

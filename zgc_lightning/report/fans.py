@@ -69,13 +69,16 @@ def figure(
         axes.fill_between(ahead, own["q0.25"], own["q0.75"], alpha=0.35, label="50%", **style)
         axes.fill_between(ahead, own["lower"], own["upper"], alpha=0.15, label="90%", **style)
         axes.set_title(
-            sensor[:80] + f": {schema.targets[target]}" * (len(schema.targets) > 1),
+            sensor[:80]
+            + "…" * (len(sensor) > 80)
+            + f": {schema.targets[target]}" * (len(schema.targets) > 1),
             loc="left",
             fontsize=10,
             fontfamily=fonts,
         )
     if series.times is not None:
-        axes.xaxis.set_major_formatter(ConciseDateFormatter(AutoDateLocator()))
+        axes.xaxis.set_major_locator(dates := AutoDateLocator())
+        axes.xaxis.set_major_formatter(ConciseDateFormatter(dates))
     drawing.legend(*axes.get_legend_handles_labels(), ncols=4, loc="outside upper right")
     return drawing
 

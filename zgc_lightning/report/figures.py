@@ -91,12 +91,21 @@ def topology(
 
 
 def layout(edges: np.ndarray, num_nodes: int) -> np.ndarray:
-    """Places whose distances are near the numbers of hops, by scaling from at most 200 landmarks."""
+    """Places whose distances from at most 200 landmarks are near the numbers of hops.
+
+    Classical scaling gives the start, and stress majorisation then parts the nodes that it lays together.
+    """
     graph = coo_array((np.ones(edges.shape[1]), edges.astype(np.int32)), shape=(num_nodes, num_nodes)).tocsr()
-    hops = shortest_path(
-        graph, directed=False, unweighted=True, indices=np.arange(0, num_nodes, num_nodes // 200 + 1)
-    )
-    squared = np.minimum(hops, hops[np.isfinite(hops)].max() / 2 + 2).T ** 2
-    centred = squared - squared.mean(0) - squared.mean(1, keepdims=True) + squared.mean()
-    places = np.pad(np.linalg.svd(centred, full_matrices=False)[0], ((0, 0), (0, 1)))[:, :2]
-    return places + np.random.default_rng(0).normal(0, 0.03 * places.std(), places.shape)
+    landmarks = np.arange(0, num_nodes, num_nodes // 200 + 1)
+    hops = shortest_path(graph, directed=False, unweighted=True, indices=landmarks).T
+    hops = np.where(np.isfinite(hops), hops, hops[np.isfinite(hops)].max() / 2 + 2)
+    centred = hops**2 - (hops**2).mean(0)
+    axes = np.linalg.svd(centred - centred.mean(1, keepdims=True), full_matrices=False)[0]
+    places = np.pad(axes, ((0, 0), (0, 1)))[:, :2] @ [1, 1j] * hops.mean() * np.sqrt(num_nodes) / 2
+    places += np.random.default_rng(0).normal(0, 0.1, (num_nodes, 2)) @ [1, 1j]
+    weights = (hops > 0) / hops.clip(1) ** 2 + 1e-9
+    for _ in range(min(3_000_000 // hops.size + 5, 100)):
+        apart = places[:, None] - places[landmarks]
+        wanted = places[landmarks] + hops * apart / (abs(apart) + 1e-9)
+        places = (places + np.average(wanted, 1, weights)) / 2
+    return np.column_stack([places.real, places.imag])

@@ -1,5 +1,7 @@
-"""What a report says, as plain values."""
+"""What a report says, of the scores, the data and the coming forecast."""
 
+import os
+import shlex
 import warnings
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,15 +19,13 @@ from zgc_lightning.evaluation.backtest import together
 from zgc_lightning.evaluation.comparison import Outcomes
 from zgc_lightning.model.model import Model
 from zgc_lightning.predictor import Predictor
-from zgc_lightning.report import figures, text
+from zgc_lightning.report import text
+from zgc_lightning.report.verdict import Verdict
 from zgc_lightning.storage import checkpoints
 from zgc_lightning.storage.checkpoints import Fitted
 from zgc_lightning.storage.runs import Run
 
 CELLS = 4_000_000  # of test forecasts that are looked at again
-PICKED = 4000  # sensors that the picker has, at most
-POINTS = 700_000  # that all their curves may have
-EDGES = 8000  # that are drawn
 
 
 @dataclass
@@ -67,53 +67,35 @@ class Findings:
         own = self.scores[self.scores["by"] == "sensor"][: len(self.names)].reset_index(drop=True)
         return own.assign(rival=own["mae"] - own["difference"])
 
-    def verdicts(self) -> list[dict[str, Any]]:
-        """For each target, how it did and what to do about it."""
-        found, schema = [], self.model.schema
+    def verdicts(self) -> list[Verdict]:
+        """One for each target. The whole test gives the errors, and the sample only the interval's width."""
+        found, targets = [], self.model.schema.targets
         for target, (_, row) in enumerate(self.scores[self.scores["by"] == "all"].iterrows()):
             mae, coverage = (self.results["by_target"][name][target] for name in ("mae", "coverage"))
             rival = min(one["by_target"]["mae"][target] for one in self.results["baselines"].values())
-            whole = {
-                name: row[name] - row["difference"] + mae - rival
-                for name in ("difference", "difference_low", "difference_high")
-            }
-            row = pd.Series(
-                row.to_dict() | whole | {"mae": mae}
-            )  # the sample gives only the interval's width
-            better, worse, holds = row["difference_high"] < 0, row["difference_low"] > 0, coverage >= 85
-            side = "Better than" if better else "Worse than" if worse else "Not clearly different from"
-            advice = []
-            if not better and (worse or mae >= 0.97 * rival):
-                advice.append(
-                    "Use the baseline, or give the model more to go by: "
-                    "a longer history, covariates, holidays or a graph."
-                )
-            elif not better:
-                advice.append("Run `zgc backtest` over a longer span before you rely on the gain.")
-            if not holds:
-                advice.append(
-                    "The errors have grown since the calibration. Run `zgc update` as readings come in"
-                    + ", and fit with --model.adaptive true" * (not self.model.recipe.adaptive)
-                    + "."
-                )
-            found.append(
-                {
-                    "target": schema.targets[target] if len(schema.targets) > 1 else None,
-                    "tone": "good" if better and holds else "bad" if mae > rival else "fair",
-                    "headline": f"{side} the best baseline",
-                    "error": text.verdict(row),
-                    "intervals": f"The 90% intervals hold {coverage:.1f}% of the readings: "
-                    + (
-                        "too few."
-                        if not holds
-                        else "more than they need, so they are on the wide side."
-                        if coverage > 95
-                        else "they can be trusted."
-                    ),
-                    "advice": advice,
-                }
-            )
+            row[["difference", "difference_low", "difference_high"]] += mae - rival - row["difference"]
+            row[["mae", "coverage"]] = mae, coverage
+            name = targets[target] if len(targets) > 1 else None
+            found.append(Verdict(name, row, self.flag, self.model.recipe.adaptive))
         return found
+
+    @property
+    def flag(self) -> str:
+        """The one by which a command finds this run."""
+        return f"--ckpt_path {shlex.quote(os.path.relpath(self.run.folder))}"
+
+    @property
+    def tested(self) -> list[str]:
+        """The first and the last step of the test."""
+        splits = self.data.splits
+        steps = self.data.series.index[splits.origins("test").start : splits.spans["test"].stop]
+        return text.time_labels(steps[[0, -1]])
+
+    @cached_property
+    def epochs(self) -> pd.DataFrame | None:
+        """The scores of the fit's epochs, if the run has them."""
+        path = self.run.folder / "metrics.csv"
+        return pd.read_csv(path) if path.is_file() else None
 
     def worst(self) -> list[dict[str, Any]]:
         """The sensors with the largest errors."""
@@ -153,98 +135,3 @@ class Findings:
         except ZgcError as error:
             return str(error)
         return table[:: len(self.model.schema.targets)]
-
-    def charts(self) -> dict[str, Any]:
-        """All that the page's script draws."""
-        results, sensors, schema = self.results, self.sensors, self.model.schema
-        steps = self.scores[self.scores["by"] == "step"][: schema.horizon]
-        graph = self.data.series.graph
-        places = (
-            graph.places[:, :2] if graph and graph.places is not None and graph.places.shape[1] > 1 else None
-        )
-        edges = np.unique(
-            np.sort(schema.edge_index.numpy()[:, np.argsort(-schema.edge_weight.numpy())[: 2 * EDGES]], 0),
-            axis=1,
-        )[:, :EDGES]
-        drawing = None
-        if len(self.names) > 1:
-            drawing = {
-                "places": _plain(
-                    figures.layout(schema.edge_index.numpy(), len(self.names))
-                    if places is None
-                    else places - places.mean(0)
-                ),
-                "edges": edges.T.tolist(),
-                "map": places is not None,
-            }
-        return {
-            "names": self.names,
-            "sensors": {name: _plain(sensors[name]) for name in ("mae", "rival", "bias", "coverage")},
-            "steps": {name: _plain(steps[name]) for name in ("mae", "last_value", "seasonal", "bias")},
-            "hours": self._by_hour(),
-            "drawing": drawing,
-            "curves": self._curves(),
-            "seasonal": results["baselines"]["seasonal"]["name"],
-        }
-
-    def _by_hour(self) -> dict[str, Any] | None:
-        """By the hour of the day, or for daily readings by the weekday."""
-        times, outcomes = self.data.series.times, self.outcomes
-        if times is None or times[1] - times[0] > pd.Timedelta(days=3):
-            return None
-        errors = (outcomes.forecast - outcomes.actual)[..., 0]
-        when = times[
-            (outcomes.origins[:, None] + np.arange(errors.shape[1])).ravel().clip(max=len(times) - 1)
-        ]
-        hourly = times.hour.nunique() > 1
-        sums = pd.DataFrame(
-            {
-                "mae": np.nansum(abs(errors), 2).ravel(),
-                "bias": np.nansum(errors, 2).ravel(),
-                "count": (~np.isnan(errors)).sum(2).ravel(),
-            }
-        )
-        sums = sums.groupby(when.hour if hourly else when.day_of_week).sum()
-        labels = [f"{key}:00" if hourly else "Mon Tue Wed Thu Fri Sat Sun".split()[key] for key in sums.index]  # noqa: SIM905
-        return {"title": "hour" if hourly else "weekday", "labels": labels} | {
-            name: _plain(sums[name] / sums["count"]) for name in ("mae", "bias")
-        }
-
-    def _curves(self) -> dict[str, Any] | None:
-        """The last readings and the coming forecast of each sensor, or of those with the largest errors."""
-        if isinstance(self.coming, str):
-            return None
-        series, horizon = self.data.series, self.model.schema.horizon
-        nodes = np.sort(
-            self.sensors["mae"].sort_values(ascending=False).index[: min(PICKED, POINTS // (5 * horizon))]
-        )
-        ahead = pd.Index(self.coming["time"].unique())
-        stop = int((series.index < ahead[0]).sum())
-        rows = slice(
-            max(stop - max(min(max(4 * horizon, 96), POINTS // len(nodes) - 3 * horizon), 2 * horizon), 0),
-            stop,
-        )
-        times = series.index[rows].append(ahead)
-        labels = (
-            times.strftime("%Y-%m-%d %H:%M").str.removesuffix(
-                " 00:00" * bool((times == times.normalize()).all())
-            )
-            if series.times is not None
-            else times.astype(str)
-        )
-        parts = {
-            name: self.coming[name].to_numpy().reshape(horizon, -1) for name in ("forecast", "lower", "upper")
-        }
-        parts["past"] = self.model.schema.target_values(
-            self.model.tamed(series.rows(rows.start, rows.stop), quiet=True)
-        )[..., 0]
-        return {"nodes": nodes.tolist(), "times": labels.tolist()} | {
-            name: _plain(values[:, nodes].T) for name, values in parts.items()
-        }
-
-
-def _plain(values: Any) -> Any:
-    """Nested lists of numbers with five digits, and None for NaN."""
-    array = np.asarray(values, float)
-    short = [float(f"{value:.5g}") if abs(value) < np.inf else None for value in array.ravel().tolist()]
-    return np.array(short, object).reshape(array.shape).tolist()

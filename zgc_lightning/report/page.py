@@ -9,7 +9,6 @@ from typing import Any
 
 import jinja2
 import numpy as np
-import pandas as pd
 import torch
 from markupsafe import Markup
 from matplotlib.figure import Figure
@@ -18,13 +17,11 @@ from zgc_lightning.data.module import GraphDataModule
 from zgc_lightning.evaluation.worth import worth
 from zgc_lightning.model.model import Model
 from zgc_lightning.report import figures, text
+from zgc_lightning.report.charts import charts
 from zgc_lightning.report.findings import Findings
 from zgc_lightning.storage.runs import Run
 
-CAPTIONS = {
-    "Learning curves": "The best checkpoint is the epoch with the lowest validation error.",
-    "Graphs, barcode and image": "The test window with the most varied barcode.",
-}
+TOPOLOGY = "Graphs, barcode and image"
 
 
 def render(
@@ -33,10 +30,10 @@ def render(
     """The page of a model that has just been tested, and the figures for W&B. Every name in it stays text."""
     found = Findings(model.cpu().eval(), data, results, run)
     drawn = {"Error by horizon": figures.error_by_horizon(text.compared(results))}
-    if (run.folder / "metrics.csv").is_file():
-        drawn["Learning curves"] = figures.learning_curves(pd.read_csv(run.folder / "metrics.csv"))
+    if found.epochs is not None:
+        drawn["Learning curves"] = figures.learning_curves(found.epochs)
     if model.needs.images:
-        drawn["Graphs, barcode and image"] = _topology(model, data)
+        drawn[TOPOLOGY] = _topology(model, data)
     parts = {
         name: files(__package__).joinpath(f"page.{name}").read_text("utf-8") for name in ("html", "css", "js")
     }
@@ -50,11 +47,9 @@ def render(
         number=text.number,
         worth=worth(model, data.series, data.splits.origins("test")),
         facts=text.data_facts(data),
-        pictures=[
-            (title, caption, _png(drawn[title])) for title, caption in CAPTIONS.items() if title in drawn
-        ],
+        topology=_png(drawn[TOPOLOGY]) if TOPOLOGY in drawn else None,
         charts=Markup(
-            json.dumps(found.charts(), separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
+            json.dumps(charts(found), separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
         ),
         style=Markup(parts["css"]),
         script=Markup(parts["js"]),

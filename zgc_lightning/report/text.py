@@ -154,6 +154,14 @@ def backtest_tables(scores: pd.DataFrame, forecasts: pd.DataFrame) -> str:
     return "\n".join(lines)
 
 
+def time_labels(times: pd.Index) -> list[str]:
+    """Without the seconds, or the time of day, where that is zero in all."""
+    if not isinstance(times, pd.DatetimeIndex):
+        return times.astype(str).tolist()
+    clock = " %H:%M:%S" if any(times.second) else " %H:%M" * (any(times.hour) or any(times.minute))
+    return times.strftime(f"%Y-%m-%d{clock}").tolist()
+
+
 def number(value: float | None) -> str:
     """Two decimals, or four digits where that says more or takes less room."""
     if value is None or np.isnan(value):
