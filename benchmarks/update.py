@@ -13,15 +13,18 @@ OLD = 0.8  # the share of the rows before the cutoff that the old model has lear
 
 
 def run() -> None:
-    """Both get all rows before the cutoff, and are scored by the league's protocol."""
-    header("Update", "Task", "Refit", "Update", "Share", "MAE: old", "refit", "update", "Update over refit")
+    """Both get all rows before the cutoff. A second update gets only those that the old model lacks."""
+    columns = "Refit", "Update", "Share", "Refit's MAE", "Old model's", "Update's", "From the new rows alone"
+    header("Update", "Task", *columns)
     for task in league_tasks.tasks(*TASKS):
-        old = league_tasks.fit(task, **league_tasks.known(task, int(OLD * task.cutoff)))
+        rows, tables = int(OLD * task.cutoff), league_tasks.known(task, task.cutoff)
+        old = league_tasks.fit(task, **league_tasks.known(task, rows))
         refit, slow = timed(partial(league_tasks.fit, task))
-        update, quick = timed(partial(old.update, **league_tasks.known(task, task.cutoff)))
-        maes = [league_tasks.score(task, model)["mae"] for model in (old, refit, update)]
+        update, quick = timed(partial(old.update, **tables))
+        alone = old.update(**tables | {"readings": tables["readings"][rows:]})
+        mae, *others = (league_tasks.score(task, model)["mae"] for model in (refit, old, update, alone))
         times = show(slow), show(quick), f"{quick / slow:.0%}"
-        row(task.name, *times, *(f"{mae:#.4g}" for mae in maes), f"{maes[2] / maes[1] - 1:+.1%}")
+        row(task.name, *times, f"{mae:#.4g}", *(f"{other / mae - 1:+.1%}" for other in others))
 
 
 def timed(work: Callable[[], zgc.Predictor]) -> tuple[zgc.Predictor, float]:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.image import imread
+from torch.nn.utils import parameters_to_vector as flat
 
 import zgc_lightning
 from tests.helpers import PLUS, QUICK, fitted, mae, readings, refused, zgc
@@ -54,6 +55,17 @@ def test_an_update_learns_what_is_new():
     assert errors[1] < 0.95 * errors[0]
 
 
+def test_an_update_with_little_news_moves_the_weights_little():
+    old = fitted(DATA[:300])
+    moves = [
+        (
+            flat(old.update(DATA[300:stop]).model.network.parameters()) - flat(old.model.network.parameters())
+        ).norm()
+        for stop in (302, 400)
+    ]
+    assert 0 < moves[0] < 0.1 * moves[1]
+
+
 def test_names_choose_among_runs_and_hints_carry_their_flags(capsys):
     fit("--name=first one", "--runs=elsewhere")
     assert "zgc test --ckpt_path best --runs elsewhere --name 'first one'" in capsys.readouterr().out
@@ -69,9 +81,20 @@ def test_names_choose_among_runs_and_hints_carry_their_flags(capsys):
         ["short.csv", "2024-03-13 00:00", "2024-03-21 07:00"],
         "-",
     )
+    zgc("runs", "--runs=elsewhere", "--name=first one")
+    assert [line.split()[0] for line in capsys.readouterr().out.splitlines()] == ["run", first[0]]
     assert float(first[7]) == pytest.approx(
         json.loads(Path("elsewhere", first[0], "test_metrics.json").read_text())["mae"], 1e-3
     )
+
+
+def test_compare_gives_each_variant_its_own_baselines(capsys):
+    DATA.to_csv("readings.csv")
+    flags = ["compare", "--config=table", "--data.readings=readings.csv", *QUICK, "--seeds=0", "--variant=a="]
+    assert "own name" in refused(capsys, *flags, "--variant=a=--data.horizon=2")
+    zgc(*flags, "--variant=b=--data.horizon=2")
+    maes = dict(re.findall(r"last value \((\w)\) \| \| ([\d.]+)", capsys.readouterr().out))
+    assert float(maes["a"]) > 2 * float(maes["b"])
 
 
 @pytest.mark.filterwarnings("ignore:Glyph")

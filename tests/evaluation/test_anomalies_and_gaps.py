@@ -55,6 +55,11 @@ def test_a_spike_does_not_make_the_readings_after_it_faults(model, size):
     assert found[["time", "kind"]].to_numpy().tolist() == [[table.index[100], "spike"]]
 
 
+def test_a_sensor_that_is_silent_from_the_start_is_dead_unless_it_is_left_out(model):
+    table = LATER[:48].assign(s01=np.nan)[NAMES[:4]]
+    assert model.anomalies(table).query("kind == 'dead'")["sensor"].tolist() == ["s01"] * 48
+
+
 def test_closed_hours_and_low_counts_are_not_stuck():
     table = readings(1500, NAMES[:6])
     table.iloc[table.index.hour < 9, :2] = [0, 4.5]

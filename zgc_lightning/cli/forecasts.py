@@ -40,6 +40,8 @@ def predict(args: list[str]) -> None:
     )
     parser.add_argument("--sensors", nargs="+", help="those to plot; the default is the six largest")
     given, request = _request(parser, args)
+    if given.sensors and not given.plot:
+        raise ZgcError("--sensors chooses those of a picture. Give --plot too, or leave it out.")
     model, checkpoint = request.model, request.checkpoint
     if checkpoint.name != "final.ckpt" and checkpoint.with_name("final.ckpt").is_file():
         options.note("The run's final.ckpt has learned from more rows. To use it, give --ckpt_path final.")
@@ -68,7 +70,9 @@ def update(args: list[str]) -> None:
 
     updated = request.model.update(request.readings, **request.more)
     arguments = {"readings": given.input} | request.more if given.input else {}
-    run = save_update(updated.fitted, runs.Run(request.checkpoint.parent), given.runs, arguments)
+    folder = request.checkpoint.parent
+    old = runs.Run(folder.relative_to(Path.cwd()) if Path.cwd() in folder.parents else folder)
+    run = save_update(updated.fitted, old, given.runs, arguments)
     flags = options.chosen_by(run, run.settings().get("name"))
     print(f"Learned the rows up to {updated.fitted_until}, at {len(updated.schema.node_ids):,} sensors.")
     print(f"Saved in {run.folder}. Next: zgc predict{flags} --output forecast.csv")

@@ -8,7 +8,7 @@ from typing import Any
 
 from zgc_lightning.cli import options
 from zgc_lightning.errors import ZgcError
-from zgc_lightning.storage.runs import ROOT, Run, all_runs
+from zgc_lightning.storage.runs import ROOT, Run, all_runs, stem
 
 TITLES = "run", "fitted", "network", "data", "from", "to", "validation MAE", "test MAE", "best baseline"
 
@@ -21,9 +21,9 @@ def runs(args: list[str]) -> None:
     parser.add_argument("--name", help="only the runs of this name")
     parser.add_argument("--runs", type=Path, default=ROOT, help="the folder of run folders")
     given = parser.parse_args(args)
-    rows = [_row(run) for run in all_runs(given.runs) if given.name in (None, run.name)]
+    rows = [_row(run) for run in all_runs(given.runs) if given.name is None or stem(given.name) == run.name]
     if not rows:
-        print(f"There are no runs in {given.runs.absolute()}.")
+        print(f"There are no runs{f' named {given.name!r}' * bool(given.name)} in {given.runs.absolute()}.")
         return
     widths = [max(map(len, column)) for column in zip(TITLES, *rows, strict=True)]
     for row in (TITLES, *rows):

@@ -32,16 +32,20 @@ def find_anomalies(model: Model, series: GraphSeries, asked: set[str], rate: flo
         raise ZgcError(f"Anomalies need more than {first} steps of readings.")
     found = Departures.of(model, whole, np.arange(first, len(whole)))
     limits = _limits(found, _remembered(model, series), rate)
-    still = _standstills(found, model, model.memory.before(series, schema), rate)
+    longer = model.memory.before(series, schema)
+    still = _standstills(found, model, longer, rate)
     jumps = (found.signs > limits).any(0)
     found = _again(model, whole, found, jumps | (still > 1), (jumps & ~found.stays) | (still > 1))
     scores, kinds = (found.signs / limits).max(0), _kinds(found)
     kinds[still > 1] = np.where(found.values == 0, DEAD, STUCK)[still > 1]
-    silent = _silences(found.values)
+    wanted = np.repeat(
+        True if schema.graph_level else pd.Index(series.node_ids).isin(asked), len(schema.targets)
+    )
+    silent = _silences(schema.target_values(longer).reshape(len(longer), -1), wanted)[-len(scores) :]
     kinds[silent > 1] = DEAD
     columns = {"value": found.values, "expected": found.expected}
-    columns |= {"score": np.maximum.reduce([scores, still, silent], dtype=np.float32), "kind": kinds}
-    return _table(columns, whole.rows(first, len(whole)), schema, asked)
+    columns |= {"score": np.maximum.reduce([scores, still, silent], dtype=np.float32) * wanted, "kind": kinds}
+    return _table(columns, whole.rows(first, len(whole)), schema)
 
 
 def _limits(found: Departures, clean: Departures | None, rate: float) -> np.ndarray:
@@ -101,11 +105,11 @@ def _standstills(found: Departures, model: Model, series: GraphSeries, rate: flo
     return np.where(zeros, dead / least, evidence / threshold)
 
 
-def _silences(values: np.ndarray) -> np.ndarray:
+def _silences(values: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """A score for each cell of a long gap that follows a reading, and that most other sensors do not have."""
     missing = np.isnan(values)
-    alone = missing & np.logical_or.accumulate(~missing) & (missing.mean(1, keepdims=True) < 0.6)
-    return np.where(alone, 1 + np.log(run_lengths(missing) / (RECENT - 1)), 0).clip(0)
+    alone = missing & np.logical_or.accumulate(~missing) & (missing[:, wanted].mean(1, keepdims=True) < 0.6)
+    return np.where(alone, 1 + np.log(run_lengths(alone) / (RECENT - 1)), 0).clip(0)
 
 
 def _remembered(model: Model, like: GraphSeries) -> Departures | None:
@@ -125,12 +129,9 @@ def _exceeded(values: np.ndarray, rate: float, faulty: bool) -> float:
     return float(edge * (edge / max(bulk, edge / 2, 1e-9)) ** (0.7 * np.log(known / rate) / np.log(4)))
 
 
-def _table(
-    columns: dict[str, np.ndarray], series: GraphSeries, schema: Schema, asked: set[str]
-) -> pd.DataFrame:
+def _table(columns: dict[str, np.ndarray], series: GraphSeries, schema: Schema) -> pd.DataFrame:
     """The cells of `(time, series)` columns that score above 1, the highest first."""
-    wanted = True if schema.graph_level else pd.Index(series.node_ids).isin(asked).repeat(len(schema.targets))
-    row, column = np.nonzero((columns["score"] > 1) & wanted)
+    row, column = np.nonzero(columns["score"] > 1)
     node, target = np.divmod(column, len(schema.targets))
     sensors = pd.Index(schema.targets) if schema.graph_level else series.labels
     table = pd.DataFrame({"time": series.index[row], "sensor": sensors[node]})

@@ -7,7 +7,7 @@ from typing import Any
 from zgc_lightning.data.graphs import Graph
 from zgc_lightning.data.module import GraphDataModule
 from zgc_lightning.data.schema import Schema
-from zgc_lightning.data.series import GraphSeries
+from zgc_lightning.data.series import GraphSeries, row_of
 from zgc_lightning.data.splits import Splits
 from zgc_lightning.errors import ZgcError
 from zgc_lightning.model import tuning
@@ -19,6 +19,7 @@ from zgc_lightning.training.callbacks import Deadline
 from zgc_lightning.training.forecaster import Forecaster
 
 UPDATE_RATE = 0.25  # of the fit's learning rate
+MUCH_NEWS = 0.2  # the share of new cells from which an update has that whole rate
 UPDATE_WINDOWS = 2000  # that a network of whole graphs meets in an update, at most
 
 
@@ -72,37 +73,51 @@ def update(fitted: Fitted, series: GraphSeries, given: int, options: dict[str, A
         options: Those of the trainer.
     """
     old = Fitted.of(fitted.checkpoint()).model
-    schema, known = old.schema, len(old.schema.node_ids)
-    newer = old.memory.unseen(series.index)
-    if newer >= len(series) and len(series.node_ids) == known and schema.frequency:
-        until = str(old.memory.until).replace("T", " ")
-        raise ZgcError(f"The model has learned the rows up to {until}, and none of these is newer.")
-    newer = min(max(newer, 0), len(series) - 1) if newer < len(series) or schema.frequency else given
+    schema, newer = old.schema, _first_newer(old, series, given)
     origins = range(max(newer, schema.window), len(series))
     if not origins:
         raise ZgcError(f"An update needs more than {schema.window} steps. Give earlier rows too.")
-    tuning.tune(
-        old,
-        old.features(series.with_nodes(schema.node_ids), origins.start, quiet=True),
-        origins,
-        len(series),
-        0.3,
-        gently=True,
-    )
-    if len(series.node_ids) > known:
+    features = old.features(series.with_nodes(schema.node_ids), origins.start, quiet=True)
+    tuning.tune(old, features, origins, len(series), 0.3, gently=True)
+    if len(series.node_ids) > len(schema.node_ids):
         schema = schema.on_nodes_of(series, len(series))
     model = _successor(old, schema, series, anew=())
     model.bounds.widen(schema.target_values(model.tamed(series, quiet=True)))
 
     complete = not (schema.covariates or schema.changing_graph or len(schema.features) > len(schema.targets))
     first = 0 if complete else min(given + schema.window, max(len(series) - schema.horizon, 0))
+    rate = _update_rate(old, series, newer, first)
     if not old.needs.single_nodes:
         first = max(first, len(series) - UPDATE_WINDOWS)
     rows = AllRows(series, schema, fitted.record["settings"].get("batch_size", 16), first)
     rows.newer = newer
-    result = _train(Fitted(model, fitted.record), rows, options | {"max_epochs": 1}, UPDATE_RATE, "update")
+    result = _train(Fitted(model, fitted.record), rows, options | {"max_epochs": 1}, rate, "update")
     result.model.memory = replace(result.model.memory, since=old.memory.since or result.model.memory.since)
     return result
+
+
+def _first_newer(old: Model, series: GraphSeries, given: int) -> int:
+    """The first row that the model has not learned. Without times, all given rows may be new."""
+    newer = old.memory.unseen(series.index)
+    if newer >= len(series) and not old.schema.frequency:
+        return given
+    if newer >= len(series) and len(series.node_ids) == len(old.schema.node_ids):
+        until = str(old.memory.until).replace("T", " ")
+        raise ZgcError(f"The model has learned the rows up to {until}, and none of these is newer.")
+    return min(max(newer, 0), len(series) - 1)
+
+
+def _update_rate(old: Model, series: GraphSeries, newer: int, first: int) -> float:
+    """Lower where little is new, and where the rows from `first` on are little of all that the model knows.
+
+    Otherwise daily updates would learn the last weeks by heart, and forget the rest.
+    """
+    since, earlier = old.memory.since, 0
+    if since is not None and isinstance(since, str) == (series.times is not None):
+        earlier = max(-row_of(series.index, since), 0)
+    steps, known = earlier + len(series), len(old.schema.node_ids) / len(series.node_ids)
+    news = 1 - known * (earlier + newer) / steps
+    return UPDATE_RATE * min(news / MUCH_NEWS, 1) * (len(series) - first) / steps
 
 
 def _successor(old: Model, schema: Schema, series: GraphSeries, anew: tuple[str, ...]) -> Model:
