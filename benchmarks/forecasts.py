@@ -12,7 +12,7 @@ SENSORS = 24  # that Chronos-2 is timed on. Its time is scaled up from there.
 
 
 def run() -> None:
-    """Both start from DataFrames and a loaded model. Ours is fitted briefly, which does not change its speed."""
+    """Both start from DataFrames and a loaded model. A brief fit is as fast to forecast with."""
     from chronos import Chronos2Pipeline
 
     warnings.simplefilter("ignore", ZgcWarning)

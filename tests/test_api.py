@@ -51,7 +51,7 @@ def test_layouts_of_other_libraries_and_the_types_of_ids():
     nixtla = long(wide, "y", "unique_id").rename(columns={"time": "ds"}).astype({"unique_id": int})
     gluon = nixtla.set_axis(["timestamp", "item_id", "target"], axis=1).set_index(["item_id", "timestamp"])
     right = fitted(nixtla).forecast(wide)
-    assert right["sensor"].tolist()[:4] == [10, 20, 3, 40]
+    assert right["sensor"].tolist()[:4] == [3, 10, 20, 40]
     assert right["sensor"].dtype == np.int64
     for table in (gluon, pl.from_pandas(nixtla), nixtla.astype({"unique_id": "category"})):
         pd.testing.assert_frame_equal(fitted(table).forecast(table), right)

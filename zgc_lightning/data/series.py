@@ -221,7 +221,7 @@ def _readings(values: ArrayLike, zero_is_missing: bool) -> np.ndarray:
             array = np.ascontiguousarray(np.atleast_3d(array), np.float32)
     except (TypeError, ValueError) as error:
         raise ZgcError(f"values must be numbers, with NaN for missing ones: {error}.") from None
-    if np.isinf(array).any():
+    if array.size and np.isinf([np.fmin.reduce(array, None), np.fmax.reduce(array, None)]).any():
         step, node, _ = np.argwhere(np.isinf(array))[0]
         raise ZgcError(f"The reading at step {step} of node {node} is infinite. Mark it missing (NaN).")
     return np.where(array == 0, np.float32(np.nan), array) if zero_is_missing else array

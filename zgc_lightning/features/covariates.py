@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -53,5 +54,5 @@ def columns(features: Features, kind: Kind) -> list[Column]:
 def gather(parts: list[Column], rows: Tensor, nodes: Tensor) -> Tensor:
     """All channels of some columns, of which there may be none."""
     if not parts:
-        return torch.zeros(0, *torch.broadcast_shapes(rows.shape, nodes.shape), device=rows.device)
+        return torch.zeros(0, *np.broadcast_shapes(rows.shape, nodes.shape), device=rows.device)
     return torch.cat([part.at(rows, nodes) for part in parts])

@@ -36,6 +36,8 @@ def without_row_numbers(table: Table, long: bool = False) -> Table:
     named = [*map(table.find, ROW_NUMBERS.split()), "X" if table.columns[0] == "X" else None]
     numbered = []
     for column in unnamed + [name for name in named if name]:
+        if _numbers(table[column][:50]).hasnans:  # words, which would be slow to try in full
+            continue
         numbers = _numbers(table[column])
         if (numbers % 1 == 0).all() and (
             column in unnamed or (numbers.is_unique and (long or np.ptp(numbers) == len(table) - 1))

@@ -17,6 +17,8 @@ from lightning.pytorch.utilities.seed import isolate_rng
 from zgc_lightning.data.series import GraphSeries
 from zgc_lightning.errors import ZgcError
 from zgc_lightning.storage.runs import ROOT
+from zgc_lightning.tables.days import read_days
+from zgc_lightning.tables.format import TableFormat
 from zgc_lightning.training import trainers
 from zgc_lightning.training.forecaster import Forecaster
 from zgc_lightning.training.job import Job
@@ -88,9 +90,9 @@ def _is_plain(value: Any) -> bool:
 
 
 def _written(name: str, value: Any) -> str:
-    if name == "data.holidays" and not isinstance(value, str | None):
-        days = value.iloc[:, 0] if isinstance(value, pd.DataFrame) else value
-        value = [str(day)[:10] for day in days]
+    if name == "data.holidays" and not isinstance(value, str | os.PathLike | None):
+        is_table = hasattr(value, "columns")
+        value = read_days(value, TableFormat()) if is_table else [str(day)[:10] for day in value]
     if isinstance(value, str | os.PathLike | date):
         return str(value)
     return json.dumps(value, default=_plain)

@@ -51,12 +51,14 @@ class Optimiser:
                 matrices.append(parameter)
             else:
                 others.append(parameter)
+        # Said for each group, since Lightning refuses to clip for an optimiser that is fused as a whole.
+        fast = {"foreach" if self.name == "rmsprop" else "fused": True}
         groups = [
-            {"params": matrices},
-            {"params": others},
-            {"params": embeddings, "weight_decay": self.weight_decay * self.decay_embeddings},
+            {"params": matrices, **fast},
+            {"params": others, **fast},
+            {"params": embeddings, "weight_decay": self.weight_decay * self.decay_embeddings, **fast},
         ]
-        return KINDS[self.name](groups, lr=self.learning_rate, weight_decay=self.weight_decay, foreach=True)
+        return KINDS[self.name](groups, lr=self.learning_rate, weight_decay=self.weight_decay)
 
     def scheduler(
         self, optimiser: torch.optim.Optimizer, steps: float, hurry: Callable[[], float] = lambda: 0.0

@@ -29,7 +29,6 @@ NO_PATHS = (
     "weights",
     "time_column",
     "sensor_column",
-    "holidays",
 )
 
 
