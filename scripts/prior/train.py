@@ -51,7 +51,7 @@ def examples(seed: int) -> Examples | None:
     series, training = data.series, data.splits.spans["training"].stop
     runner.fit(series.rows(0, training))
     origins = torch.cat([torch.randint(start, len(series), (PAIRS // 2,)) for start in (6, training)])
-    inputs, y, weight = Sampler(runner.features(series, 0, False), slice(0, len(series))).at(
+    inputs, y, weight, _ = Sampler(runner.features(series, 0, 0, False), slice(0, len(series))).at(
         origins, torch.randint(len(series.node_ids), (PAIRS,))
     )
     best = ((y - inputs.baselines).abs().clamp(max=20) * weight).mean((1, 2))[inputs.offered[:, 0] > 0].min()

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from zgc_lightning import ZgcError, limits
-from zgc_lightning.topology import Snapshots, cycles, window_diagrams, zigzag_diagrams
+from zgc_lightning.topology import Snapshots, window_diagrams, zigzag_diagrams
 
 EMPTY = np.zeros((2, 0), int)
 SQUARE = np.array([[0, 1, 2, 3], [1, 2, 3, 0]])
@@ -106,12 +106,10 @@ def test_one_flickering_edge_makes_far_more_bars_than_there_are_edges():
     assert loops.tolist() == [[step, step] for step in range(0, 100, 2) for _ in range(300)]
 
 
-@pytest.mark.parametrize(
-    ("module", "limit"), [(limits, "TRIANGLES"), (limits, "COCYCLE_BYTES"), (cycles, "ADDITIONS")]
-)
-def test_refuses_a_graph_past_the_limits(module, limit, monkeypatch):
+@pytest.mark.parametrize("limit", ["TRIANGLES", "CYCLE_BYTES", "ADDITIONS"])
+def test_refuses_a_graph_past_the_limits(limit, monkeypatch):
     graph = np.stack((np.random.default_rng(0).random((90, 90)) < 0.1).nonzero())
     assert len(zigzag_diagrams([graph], 90)[1])
-    monkeypatch.setattr(module, limit, 320)
+    monkeypatch.setattr(limits, limit, 320)
     with pytest.raises(ZgcError, match=r"too dense.*topology\.threshold"):
         zigzag_diagrams([graph], 90)

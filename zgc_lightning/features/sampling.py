@@ -14,11 +14,12 @@ SHORTENED = 0.05  # the share of pairs that see only a short past, as a new sens
 
 
 class Sample(NamedTuple):
-    """Inputs, their `(steps, batch)` targets in the local unit, and how much each of those counts."""
+    """Inputs, and `(steps, batch)` local targets, each with its weight and its share of the horizon."""
 
     inputs: NodeInputs
     y: Tensor
     weight: Tensor
+    ahead: Tensor
 
 
 class Sampler:
@@ -34,14 +35,17 @@ class Sampler:
         if newer is not None and newer < stop:
             weights[rows >= newer] += 0.2 * weights.sum() / (stop - newer)
         self.by_row, self.by_series = weights.cumsum(0), pairs.profile.importance().cumsum(0)
+        self.drift: Tensor | None = None  # see `common_drift`
 
     def draw(self, size: int) -> Sample:
         """A batch, from torch's random numbers."""
-        origins, series = (
-            torch.searchsorted(one, torch.rand(size, device=one.device) * one[-1])
-            for one in (self.by_row, self.by_series)
-        )
-        return self.at(origins + self.first, series)
+        rows = _drawn(self.by_row, size)
+        sample = self.at(rows + self.first, self.series(size))
+        return sample if self.drift is None else sample._replace(y=sample.y - self.drift[rows] * sample.ahead)
+
+    def series(self, size: int) -> Tensor:
+        """Some random ones."""
+        return _drawn(self.by_series, size)
 
     def at(self, origins: Tensor, series: Tensor) -> Sample:
         """The batch of these pairs. An error counts in proportion to its series' usual ones."""
@@ -61,4 +65,9 @@ class Sampler:
         ) / pair.scale
         weight = pair.scale / take(pairs.profile.spread, series)
         weight = weight.minimum(8 * weight.mean())
-        return Sample(pair.inputs, y.nan_to_num(), weight / weight.mean() * (~y.isnan() & (rows < self.stop)))
+        weight = weight / weight.mean() * (~y.isnan() & (rows < self.stop))
+        return Sample(pair.inputs, y.nan_to_num(), weight, (steps + 1) / horizon)
+
+
+def _drawn(cumulative: Tensor, size: int) -> Tensor:
+    return torch.searchsorted(cumulative, torch.rand(size, device=cumulative.device) * cumulative[-1])

@@ -16,7 +16,6 @@ from zgc_lightning.topology.edges import helper
 from zgc_lightning.topology.stays import Stays
 
 WITNESSES = 8  # apexes that are tried to show a triangle redundant
-ADDITIONS = 20_000_000_000  # of words, in one step
 
 
 class TooDense(Exception):
@@ -30,12 +29,13 @@ def cycle_bars(stays: Stays, pushed: np.ndarray, num_nodes: int, steps: int) -> 
     """
     room, apexes = 2**16 + 32 * len(pushed), np.zeros((num_nodes, 3), np.int32)
     while True:
-        basis = empty_basis(stays, num_nodes, min(room, limits.COCYCLE_BYTES))
+        basis = empty_basis(stays, num_nodes, min(room, limits.CYCLE_BYTES))
         bars = np.empty((room // 24, 3), np.int64)
         try:
-            return bars[: _sweep(basis, pushed, steps, (limits.TRIANGLES, ADDITIONS), apexes, bars)], basis
+            most = limits.TRIANGLES, limits.ADDITIONS
+            return bars[: _sweep(basis, pushed, steps, most, apexes, bars)], basis
         except (OutOfRoom, TooDense) as error:
-            if isinstance(error, TooDense) or room >= limits.COCYCLE_BYTES:
+            if isinstance(error, TooDense) or room >= limits.CYCLE_BYTES:
                 raise ZgcError(
                     f"The graph is too dense for zigzag persistence: a step brings over {limits.TRIANGLES:,} "
                     "triangles, or its loops are too entangled to follow. Give a sparser graph, shorter "

@@ -11,6 +11,7 @@ from zgc_lightning.data.module import GraphDataModule
 from zgc_lightning.data.splits import SPLITS
 from zgc_lightning.evaluation.scores import Errors, Scorecard, unit_free
 from zgc_lightning.features.base import Features
+from zgc_lightning.features.drift import common_drift
 from zgc_lightning.features.pairs import Pairs
 from zgc_lightning.features.sampling import Sampler
 from zgc_lightning.features.windows import Windows
@@ -82,7 +83,13 @@ class Batches:
     def sampler(self) -> Sampler:
         """Draws the pairs of a fit of single nodes."""
         assert isinstance(self.features, Pairs)
-        return Sampler(self.features, self.splits.spans["training"], self.data.newer)
+        sampler = Sampler(self.features, self.splits.spans["training"], self.data.newer)
+        if self.model.needs.members > 1:
+            network, middle = self.model.network.eval(), len(self.model.needs.quantiles) // 2
+            with torch.autocast(self.features.device.type, enabled=False):
+                sampler.drift = common_drift(sampler, lambda inputs: network(inputs)[-1, middle])
+            network.train()
+        return sampler
 
     def loss(self, rows: Tensor, kind: Loss) -> Tensor:
         """Each error is divided by its target's scale, so that its unit does not matter."""
@@ -96,7 +103,7 @@ class Batches:
             errors = torch.where(weight, y - runner(model.network, self.features.inputs(rows)), 0) / scale
             count = weight.sum().clamp(min=1)
         else:
-            inputs, y, weight = self.sampler.draw(len(rows))
+            inputs, y, weight, _ = self.sampler.draw(len(rows))
             errors = (y - model.network(inputs)).transpose(0, 1)
             count = errors[0].numel()
         if model.needs.quantiles:
