@@ -18,7 +18,7 @@ def run() -> None:
     for task in league_tasks.tasks():
         if task.readings.index[1] - task.readings.index[0] <= HOUR:
             own, *rivals = measure(task, league_tasks.fit(task, max_epochs=1, limit_train_batches=1))
-            row(task.name, *(f"{mae:#.3g}" for mae in (own, *rivals)), f"{own / min(rivals):.2f}")
+            row(task.name, *(f"{mae:#.3g}".rstrip(".") for mae in (own, *rivals)), f"{own / min(rivals):.2f}")
 
 
 def measure(task: Task, model: zgc.Predictor) -> tuple[float, float, float]:

@@ -14,7 +14,7 @@ from torch.nn.utils import parameters_to_vector as flat
 
 import zgc_lightning
 from tests.helpers import PLUS, QUICK, fitted, mae, readings, refused, zgc
-from zgc_lightning import ZgcError
+from zgc_lightning import ZgcError, ZgcWarning
 
 NAMES = ["007", "</script><b>$\\x$", "東京", "d"]
 DATA = readings(400, NAMES)
@@ -66,6 +66,14 @@ def test_an_update_with_little_news_moves_the_weights_little():
     assert 0 < moves[0] < 0.1 * moves[1]
 
 
+def test_a_forecast_names_the_codes_that_it_takes_as_missing():
+    model, table = fitted(DATA), DATA.copy()
+    table.iloc[-3, 0] = -9999
+    with pytest.warns(ZgcWarning, match="-9999"):
+        model.forecast(table)
+    assert repr(model).endswith("12 steps of 1h ahead, fitted up to 2024-03-29 15:00:00>")
+
+
 def test_names_choose_among_runs_and_hints_carry_their_flags(capsys):
     fit("--name=first one", "--runs=elsewhere")
     assert "zgc test --ckpt_path best --runs elsewhere --name 'first one'" in capsys.readouterr().out
@@ -105,7 +113,7 @@ def test_a_plot_shows_the_readings_and_the_forecast():
     np.testing.assert_allclose(
         [*past[-2:], *ahead], [*DATA.iloc[-2:, 1], *model.forecast(DATA)["forecast"][1::4]], 1e-6
     )
-    assert axes.get_title("left") == NAMES[1]
+    assert (axes.get_title("left"), axes.figure._repr_png_()[1:4]) == (NAMES[1], b"PNG")
     with pytest.raises(ZgcError, match="no 'nobody'"):
         model.plot(DATA, ["nobody"])
     zgc("predict", "--plot=fan.png", "--quantiles", 0.1, 0.9, "--output=forecast.csv")

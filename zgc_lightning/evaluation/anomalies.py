@@ -14,7 +14,7 @@ from zgc_lightning.model.model import Model
 
 SPIKE, SHIFT, EVENT, STUCK, DEAD = "spike", "level_shift", "event", "stuck", "dead"
 REFERENCE_CELLS = 150_000
-FLOORS = 2.5, 2, 1, 1.5  # of the thresholds of `Departures.signs`
+FLOORS = 2.5, 2, 1.5, 1.5  # of the thresholds of `Departures.signs`
 
 
 @torch.inference_mode()

@@ -48,21 +48,15 @@ class Departures(NamedTuple):
         values, neighbours = model.schema.target_values(series), _neighbours(model, series)
         batches = torch.from_numpy(rows).split(max(2**16 // features.y[0].numel(), 1))
         parts = [
-            cls.between(_ahead(values, batch.numpy()), *_forecasts(model, features, batch), neighbours)
+            cls.between(_ahead(values, batch.numpy()), _forecasts(model, features, batch), neighbours)
             for batch in tqdm(batches, "anomalies", leave=False, delay=1, disable=None)
         ]
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     @classmethod
-    def between(
-        cls,
-        values: np.ndarray,
-        expected: np.ndarray,
-        below: np.ndarray,
-        above: np.ndarray,
-        neighbours: np.ndarray,
-    ) -> Departures:
-        """From `(STEPS, origins, series)` arrays, and `_neighbours`."""
+    def between(cls, values: np.ndarray, forecasts: list[np.ndarray], neighbours: np.ndarray) -> Departures:
+        """From the `(STEPS, origins, series)` arrays of `_ahead` and `_forecasts`, and `_neighbours`."""
+        expected, below, above = forecasts
         errors, deviation = values - expected, np.where(values > expected, above, below)
         z, later = errors / deviation, ~np.isnan(errors[1:])
         near = np.stack([_median_of(step, neighbours) for step in z])

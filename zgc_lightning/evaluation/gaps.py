@@ -39,7 +39,7 @@ def filled(model: Model, series: GraphSeries, ids: list[str]) -> np.ndarray:
         sides = numbers + [tamed[..., other] for other in range(tamed.shape[2]) if other != feature]
         guess = estimate(own, seasons, sides)[-steps:]
         if name in schema.targets:
-            guess = guess.clip(model.bounds.given[0], model.bounds.given[1])
+            guess = np.clip(guess, model.bounds.given[0], model.bounds.given[1])
         column = values[..., series.feature_names.index(name)]
         np.copyto(column, guess, where=np.isnan(column), casting="same_kind")
     if len(empty := np.array(ids)[np.isnan(values[:, nodes]).all((0, 2))]):

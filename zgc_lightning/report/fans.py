@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from zgc_lightning.data.schema import Schema
 from zgc_lightning.data.series import GraphSeries
 from zgc_lightning.errors import ZgcError, some
-from zgc_lightning.report.figures import MODEL, STYLE, TRUTH
+from zgc_lightning.report.figures import MODEL, STYLE, TRUTH, Picture
 
 LEVELS = 0.25, 0.75
 USUAL, MOST = 6, 48  # sensors in a figure
@@ -49,7 +49,7 @@ def figure(
         )
 
     panels = [(sensor, target) for sensor in chosen for target in range(len(schema.targets))]
-    drawing = Figure((9, 0.7 + 1.7 * len(panels)), layout="constrained")
+    drawing = Picture((9, 0.7 + 1.7 * len(panels)), layout="constrained")
     names, fonts = forecast["sensor"].astype(str), ["DejaVu Sans", *_wide_fonts()]
     for axes, (sensor, target) in zip(
         drawing.subplots(len(panels), sharex=True, squeeze=False)[:, 0], panels, strict=True

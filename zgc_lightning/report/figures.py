@@ -1,5 +1,6 @@
 """Each figure of a report, from plain arrays."""
 
+import io
 from collections.abc import Sequence
 from typing import Any
 
@@ -19,6 +20,20 @@ STYLE: Any = {
     "axes.spines.right": False,
     "legend.frameon": False,
 }
+
+
+class Picture(Figure):
+    """A figure that a notebook shows, whether or not pyplot has been imported."""
+
+    def _repr_png_(self) -> bytes:
+        return png(self)
+
+
+def png(figure: Figure, dpi: int = 100) -> bytes:
+    """The content of a file."""
+    content = io.BytesIO()
+    figure.savefig(content, format="png", dpi=dpi, metadata={"Software": None})
+    return content.getvalue()
 
 
 @mpl.rc_context(STYLE)

@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import io
 import json
 from importlib.resources import files
 from typing import Any
@@ -47,7 +46,7 @@ def render(
         number=text.number,
         worth=worth(model, data.series, data.splits.origins("test")),
         facts=text.data_facts(data),
-        topology=_png(drawn[TOPOLOGY]) if TOPOLOGY in drawn else None,
+        topology=base64.b64encode(figures.png(drawn[TOPOLOGY], 130)).decode() if TOPOLOGY in drawn else None,
         charts=Markup(
             json.dumps(charts(found), separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
         ),
@@ -56,12 +55,6 @@ def render(
         script_hash=base64.b64encode(hashlib.sha256(parts["js"].encode()).digest()).decode(),
     )
     return page, drawn
-
-
-def _png(figure: Figure) -> str:
-    content = io.BytesIO()
-    figure.savefig(content, format="png", dpi=130, metadata={"Software": None})
-    return base64.b64encode(content.getvalue()).decode()
 
 
 def _topology(model: Model, data: GraphDataModule) -> Figure:
