@@ -1,4 +1,4 @@
-# The default network on PeMSD8, wider and trained for longer.
+# The default network on PeMSD8, trained for longer.
 data:
   class_path: datamodules.pems.PeMSDataModule
   init_args:
@@ -6,14 +6,11 @@ data:
     batch_size: 64
 model:
   network: mixture
-  options:
-    hidden_size: 256
-    dropout: 0.1
   averaging: 0
   optimiser:
     name: muon
-    learning_rate: 0.006
+    learning_rate: 0.012
     weight_decay: 0.1
     schedule: linear
 trainer:
-  max_epochs: 40
+  max_epochs: 24

@@ -24,7 +24,8 @@ def test_a_wave_that_all_series_share_is_mostly_taken_out_of_the_targets():
     wave = 10 * np.sin(np.arange(80) / 6)
     sampler = sampler_of(100 + wave[:, None] + np.random.default_rng(0).normal(0, 0.3, (80, 200)))
     errors = []
-    for sampler.drift in (None, common_drift(sampler, last_value)):
+    for drift in (None, common_drift(sampler, last_value)):
+        sampler.drift = drift
         sample = sampler.draw(4000)
         errors.append(((sample.y - last_value(sample.inputs)).abs() * sample.weight).mean())
     assert errors[1] < 0.55 * errors[0]

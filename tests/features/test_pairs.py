@@ -51,10 +51,17 @@ def test_the_regression_finds_each_series_own_response():
     x = np.random.default_rng(0).normal(size=412)
     y = 50 + x[:, None] * [3, -8]
     found, _ = baselines(y[:400], None, 400, 12, {"future_covariates": {"x": x}})
-    np.testing.assert_allclose(found[25], y[400:], atol=0.6)  # the penalty shrinks the slopes a little
+    assert abs(found[25] - y[400:]).mean() < 0.06 * abs(y - 50).mean()  # the penalty shrinks the slopes
 
 
 def test_the_inputs_have_no_unit():
     table = readings(400)
     (_, small), (_, large) = (baselines(table * factor, table.index, 380, 12) for factor in (1e-6, 1e6 + 0.3))
     torch.testing.assert_close(small.inputs.summary, large.inputs.summary, atol=2e-3, rtol=0)
+
+
+def test_the_regression_follows_a_response_that_bends():
+    x = np.random.default_rng(0).normal(size=412)
+    y = 50 + abs(x)[:, None] * [6, -6]
+    found, _ = baselines(y[:400], None, 400, 12, {"future_covariates": {"x": x}})
+    assert abs(found[25] - y[400:]).mean() < 0.4 * abs(y - y.mean(0)).mean()

@@ -82,6 +82,7 @@ class Pairs(Features):
         self.past, self.future, self.static = (
             self._pooled(covariates.columns(self, kind)) for kind in ("past", "future", "static")
         )
+        self.future.sort(key=lambda one: one.categories is not None)  # the regression takes the first few
         start = max(first - RECENT, 0)
         if sides := _side_inputs(schema):
             inputs = on_device(node_inputs(series.rows(start, len(series)), schema), device)
