@@ -109,7 +109,11 @@ def find_checkpoint(
     given = given or usual
     path, runs = Path(given).expanduser(), all_runs(root)
     is_run = path.is_file() or any(path.glob("*.ckpt"))
-    if given not in KINDS and not is_run and any(given in (run.name, run.folder.name) for run in runs):
+    if (
+        given not in KINDS
+        and not is_run
+        and any(stem(str(given)) in (run.name, run.folder.name) for run in runs)
+    ):
         name, given = str(given), usual
     if given in KINDS:
         named = (run for run in runs if name is None or stem(name) in (run.name, run.folder.name))
