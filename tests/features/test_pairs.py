@@ -65,3 +65,10 @@ def test_the_regression_follows_a_response_that_bends():
     y = 50 + abs(x)[:, None] * [6, -6]
     found, _ = baselines(y[:400], None, 400, 12, {"future_covariates": {"x": x}})
     assert abs(found[25] - y[400:]).mean() < 0.4 * abs(y - y.mean(0)).mean()
+
+
+def test_the_regression_follows_a_response_that_lingers():
+    x = np.random.default_rng(0).exponential(size=412)
+    y = 50 + np.convolve(x, 10 * 0.85 ** np.arange(60))[:411, None]  # from the step after the rain
+    found, _ = baselines(np.vstack([y[:1], y[:399]]), None, 400, 12, {"future_covariates": {"x": x}})
+    assert abs(found[25] - y[399:]).mean() < 0.2 * abs(y - y.mean()).mean()

@@ -21,6 +21,11 @@ class Column(NamedTuple):
     first: int = 0
     categories: int | None = None
 
+    @property
+    def is_number(self) -> bool:
+        """Whether it makes one channel of numbers."""
+        return self.categories is None
+
     def at(self, rows: Tensor, nodes: Tensor) -> Tensor:
         """The channels, in front of the shape to which rows and nodes broadcast. What is unknown is 0."""
         count, width = self.values.shape

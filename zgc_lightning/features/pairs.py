@@ -82,7 +82,8 @@ class Pairs(Features):
         self.past, self.future, self.static = (
             self._pooled(covariates.columns(self, kind)) for kind in ("past", "future", "static")
         )
-        self.future.sort(key=lambda one: one.categories is not None)  # the regression takes the first few
+        self.future.sort(key=lambda one: not one.is_number)  # the regression takes the first few
+        self.echoes = regression.echoes(self.future)
         start = max(first - RECENT, 0)
         if sides := _side_inputs(schema):
             inputs = on_device(node_inputs(series.rows(start, len(series)), schema), device)
@@ -198,10 +199,9 @@ class Pairs(Features):
         length, most = len(own.context), regression.MOST_CHANNELS
         rows = origins + torch.arange(-length, 0, dtype=torch.int32, device=device)[:, None]
         period = period if self.schema.seasons and 3 * period <= length else 1
-        fit = regression.describe(
-            own, gather(self.future[:most], rows, nodes)[:most], now[:most], steps, period
-        )
-        return here, torch.cat(there), fit
+        context = regression.terms(gather(self.future[:most], rows, nodes), gather(self.echoes, rows, nodes))
+        ahead = regression.terms(now, gather(self.echoes, origins + steps, nodes))
+        return here, torch.cat(there), regression.describe(own, context, ahead, steps, period)
 
     def _pooled(self, columns: list[Column]) -> list[Column]:
         """For a graph-level target, each channel's mean over the nodes."""
