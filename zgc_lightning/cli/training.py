@@ -51,7 +51,7 @@ def fit(args: list[str]) -> Run:
         if job.run.checkpoint("final").is_file():
             _say(
                 job,
-                f"final.ckpt has learned from every row. To forecast: zgc predict{flags} --output forecast.csv",
+                f"final.ckpt has learned every row. To forecast: zgc predict{flags} --output forecast.csv",
             )
         if job.trainer.logger and any(job.run.folder.glob("wandb/offline-*")):
             _say(

@@ -10,7 +10,7 @@ from matplotlib.dates import ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from zgc_lightning.report.figures import LAST, MODEL, SEASONAL, STYLE
+from zgc_lightning.report.figures import LAST, MODEL, SEASONAL, STYLE, Picture
 
 if TYPE_CHECKING:
     from zgc_lightning.topology.tracks import Track
@@ -29,7 +29,7 @@ def figure(track: Track) -> Figure:
         "loops": (summary["loops"], MODEL),
         "change": (summary["change"], LAST),
     }
-    drawing = Figure((10, 8), layout="constrained")
+    drawing = Picture((10, 8), layout="constrained")
     *panels, bars = drawing.subplots(5, sharex=True, height_ratios=[1, 1, 1, 1.2, 3])
     for axes, (label, (values, colour)) in zip(panels, curves.items(), strict=True):
         axes.step(borders, np.pad(values, (0, 1), "edge"), where="post", color=colour, linewidth=1)
