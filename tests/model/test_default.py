@@ -38,7 +38,7 @@ def test_the_final_model_has_learned_the_newest_rows_and_is_never_scored_on_them
     )
     assert (torch.equal(*best), torch.equal(*final)) == (True, False)
     for command in ("test", "validate", "fit"):
-        assert "learned from all rows" in refused(capsys, command, "--ckpt_path=final")
+        assert "learned from all its rows" in refused(capsys, command, "--ckpt_path=final")
 
 
 def test_no_test_span(capsys):
