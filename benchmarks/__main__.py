@@ -4,6 +4,7 @@ import argparse
 import os
 import platform
 import tempfile
+import warnings
 from importlib import import_module
 
 PARTS = (
@@ -19,6 +20,9 @@ with tempfile.TemporaryDirectory() as scratch:
     os.environ.update(WANDB_MODE="offline", ZGC_CACHE_DIR=scratch)
     import torch
 
+    from zgc_lightning import ZgcWarning
+
+    warnings.simplefilter("ignore", ZgcWarning)
     gpu = torch.cuda.get_device_name() if torch.cuda.is_available() else "no GPU"
     print(f"{platform.machine()}, {torch.get_num_threads()} threads, {gpu}, torch {torch.__version__}")
     for part in parts:

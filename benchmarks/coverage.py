@@ -22,7 +22,7 @@ def run() -> None:
         start, end = SPANS[task.name]
         graph = task.graph(len(task.readings) - 1)
         forecasts = zgc.backtest(
-            task.readings[:end], start, "1D", graph=graph, horizon=task.horizon
+            task.readings[:end], start, "1D", graph=graph, horizon=task.horizon, enable_progress_bar=False
         ).forecasts
         span = f"{forecasts['origin'].min():%Y-%m-%d} to {forecasts['origin'].max():%Y-%m-%d}"
         row(task.name, span, *(f"{share:.1%}" for share in by_third(forecasts)))

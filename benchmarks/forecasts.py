@@ -1,12 +1,10 @@
 """One forecast for all sensors of each league task, beside Chronos-2."""
 
-import warnings
 from functools import cache, partial
 from unittest.mock import patch
 
 from benchmarks import league_tasks
 from benchmarks.timing import header, row, show, side_by_side
-from zgc_lightning import ZgcWarning
 
 SENSORS = 24  # that Chronos-2 is timed on. Its time is scaled up from there.
 
@@ -15,12 +13,11 @@ def run() -> None:
     """Both start from DataFrames and a loaded model. A brief fit is as fast to forecast with."""
     from chronos import Chronos2Pipeline
 
-    warnings.simplefilter("ignore", ZgcWarning)
     header("A forecast for all sensors", "Task", "Sensors", "zgc", "Chronos-2", "Ratio")
     peers = league_tasks.module("peers")
     with patch.object(Chronos2Pipeline, "from_pretrained", cache(Chronos2Pipeline.from_pretrained)):
         for task in league_tasks.tasks():
-            model = league_tasks.fit(task, max_epochs=1, limit_train_batches=1, enable_progress_bar=False)
+            model = league_tasks.fit(task, max_epochs=1, limit_train_batches=1)
             origin, sensors = max(task.cells), list(task.readings.columns)
             task.cells = {origin: sensors[:SENSORS]}
             covariates = peers.covariates(task)

@@ -1,19 +1,15 @@
 """The league under a time limit of half of LightGBM's recorded CPU seconds."""
 
-import warnings
-
 import pandas as pd
 
 from benchmarks import league, league_tasks
 from benchmarks.timing import header, row, show
-from zgc_lightning import ZgcWarning
 
 
 def run() -> None:
     """Whether the limit is kept, and what it costs."""
-    warnings.simplefilter("ignore", ZgcWarning)
     peers, found = league_tasks.peer_scores(), {}
-    league_tasks.fit(league_tasks.tasks("chickenpox_hungary")[0], max_epochs=1, enable_progress_bar=False)
+    league_tasks.fit(league_tasks.tasks("chickenpox_hungary")[0], max_epochs=1)
     header("With a time limit", "Task", "Limit", "Fit", "MAE against LightGBM")
     for task in league_tasks.tasks():
         limit = peers[task.name]["lightgbm"]["seconds"] / 2

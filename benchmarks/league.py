@@ -2,7 +2,6 @@
 
 import json
 import time
-import warnings
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +9,6 @@ import pandas as pd
 
 from benchmarks import league_tasks
 from benchmarks.timing import header, row, show
-from zgc_lightning import ZgcWarning
 
 PEERS = {"chronos2": "Chronos-2", "lightgbm": "LightGBM", "blend": "Their blend"}
 NAIVE = "last", "seasonal"
@@ -19,9 +17,8 @@ RESULTS = Path("runs/league.json")  # for scripts/plot_league.py
 
 def run() -> None:
     """One seed. A time is that of `fit`, from the DataFrames, in a process that has fitted before."""
-    warnings.simplefilter("ignore", ZgcWarning)
     peers, found = league_tasks.peer_scores(), {}
-    league_tasks.fit(league_tasks.tasks("chickenpox_hungary")[0], max_epochs=1, enable_progress_bar=False)
+    league_tasks.fit(league_tasks.tasks("chickenpox_hungary")[0], max_epochs=1)
     columns = "MAE", *PEERS.values(), "Best naive", "Pinball, Chronos-2", "Coverage", "Fit"
     header("The league: MAE, and its ratio to each peer's", "Task", *columns)
     for task in league_tasks.tasks():
@@ -39,7 +36,7 @@ def measure(
     """Fit and score, with the ratios to the peers."""
     league_tasks.known(task, task.cutoff)
     start = time.perf_counter()
-    model = league_tasks.fit(task, enable_progress_bar=False, **options)
+    model = league_tasks.fit(task, **options)
     own = {"seconds": time.perf_counter() - start} | league_tasks.score(task, model)
     own |= {name: own["mae"] / peers[name]["mae"] for name in PEERS}
     own["naive"] = own["mae"] / min(peers[name]["mae"] for name in NAIVE)

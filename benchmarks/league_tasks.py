@@ -46,7 +46,7 @@ def known(task: Task, row: int) -> dict[str, Any]:
 
 def fit(task: Task, **options: Any) -> zgc.Predictor:
     """A default fit on the rows before the cutoff."""
-    return zgc.fit(**known(task, task.cutoff) | options, horizon=task.horizon)
+    return zgc.fit(**known(task, task.cutoff) | options, horizon=task.horizon, enable_progress_bar=False)
 
 
 def score(task: Task, model: zgc.Predictor) -> dict[str, float]:

@@ -6,7 +6,7 @@ EXPERIMENTS = "inputs", "targets", "changes"
 
 
 def run() -> None:
-    """All three, as one table. Each is also a part of its own, such as `topology.changes`."""
+    """All three, as one table."""
     from benchmarks.topology.outcomes import table
 
     table(one for name in EXPERIMENTS for one in import_module(f"{__name__}.{name}").outcomes())

@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 from benchmarks import league_tasks
 from benchmarks.topology import features
 from benchmarks.topology.inputs import track_of
-from benchmarks.topology.outcomes import CHEAP, SEEDS, SHUFFLED, TOPOLOGY, Outcome, table
+from benchmarks.topology.outcomes import CHEAP, SEEDS, SHUFFLED, TOPOLOGY, Outcome
 from zgc_lightning.topology import Track
 from zgc_lightning.topology.change import LEAST, change_scores
 
@@ -19,11 +19,6 @@ Case = tuple[list[np.ndarray], int]  # each step's edges, and the first step aft
 DRAWS = 10  # for each seed
 NODES, STEPS = 300, 60
 LOCKDOWNS = {"covid_italy": "2020-03-09", "covid_england": "2020-03-23"}  # the days of the announcements
-
-
-def run() -> None:
-    """Planted changes that keep every degree, and the lockdowns."""
-    table(outcomes())
 
 
 def outcomes() -> Iterator[Outcome]:

@@ -8,15 +8,10 @@ import pandas as pd
 from benchmarks import league_tasks
 from benchmarks.league_tasks import Task
 from benchmarks.topology import features
-from benchmarks.topology.outcomes import ARMS, CHEAP, SEEDS, SHUFFLED, WITHOUT, Outcome, table
+from benchmarks.topology.outcomes import ARMS, CHEAP, SEEDS, SHUFFLED, WITHOUT, Outcome
 from zgc_lightning.topology import Track, track
 
 TASKS = "covid_england", "covid_italy", "tennis_rg17", "chickenpox_hungary", "flu_us_states"
-
-
-def run() -> None:
-    """A hundred default fits."""
-    table(outcomes())
 
 
 def outcomes(names: tuple[str, ...] = TASKS) -> Iterator[Outcome]:

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.random import Generator
 
 from benchmarks.topology import features
-from benchmarks.topology.outcomes import ARMS, CHEAP, SEEDS, SHUFFLED, TOPOLOGY, WITHOUT, Outcome, table
+from benchmarks.topology.outcomes import ARMS, CHEAP, SEEDS, SHUFFLED, TOPOLOGY, WITHOUT, Outcome
 from datamodules.tokens import NODES, TOKENS, TokenDataModule
 from zgc_lightning.topology import Track
 
@@ -15,11 +15,6 @@ WEEK, GAP = 7, 3  # GraphPulse compares a week with the one that starts three da
 BLOCK = 14  # days that are resampled together
 PENALTIES = np.logspace(-1, 4, 11)
 BAGS = 10
-
-
-def run() -> None:
-    """The growth of AdEx, and the volatility of two tokens."""
-    table(outcomes())
 
 
 def outcomes() -> Iterator[Outcome]:
