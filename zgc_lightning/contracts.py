@@ -26,8 +26,6 @@ class Needs:
             there are any. From `NodeInputs` it is `(members, quantiles, steps, batch)`.
         members: How many forecasts a network of single nodes returns outside training. With several, the
             last is a prior that does not train, and the model chooses its weight on the validation span.
-        static: Whether it runs the same kernels on the same shapes for every batch. A GPU then records a
-            training step once and replays it, without running the Python of `forward` again.
     """
 
     images: bool = False
@@ -37,7 +35,6 @@ class Needs:
     single_nodes: bool = False
     quantiles: tuple[float, ...] = ()
     members: int = 1
-    static: bool = False
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,7 @@ class ContextHead(nn.Module):
         super().__init__()
         self.history, self.horizon, self.harmonics = history, shape.horizon, harmonics
         self.top_k, edges = supports.kept_columns(top_k, shape), edges and shape.changing_graph
-        self.needs = Needs(history=history, covariates=True, edges=edges, static=not (edges or self.top_k))
+        self.needs = Needs(history=history, covariates=True, edges=edges)
         index, weight = supports.edges(shape)
         self.roads = supports.transition(
             torch.cat([index, index.flip(0)], 1), weight.repeat(2), shape.num_nodes

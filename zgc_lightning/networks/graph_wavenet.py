@@ -88,7 +88,7 @@ class GraphWaveNet(nn.Module):
             GatedTaps(kernel_size * hidden_size, 2 * hidden_size) for _ in self.dilations
         )
         self.diffusions = nn.ModuleList(Diffusion(hidden_size, terms, dropout) for _ in self.dilations[1:])
-        self.needs = Needs(images=zigzag, static=not self.top_k)
+        self.needs = Needs(images=zigzag)
         self.gate = (
             ZigzagGate(shape, [hidden_size] * len(self.diffusions)) if zigzag and self.diffusions else None
         )

@@ -34,7 +34,7 @@ class Mixture(nn.Module):
         hidden_size: Channels of a member. With another than the prior's 96, members start at random.
     """
 
-    needs = Needs(single_nodes=True, covariates=True, edges=True, quantiles=QUANTILES, static=True)
+    needs = Needs(single_nodes=True, covariates=True, edges=True, quantiles=QUANTILES)
     rates: Tensor
 
     def __init__(

@@ -71,7 +71,7 @@ class STGCN(nn.Module):
             nn.ReLU(),
             nn.Linear(head_size, shape.horizon * shape.out_channels),
         )
-        self.horizon, self.needs = shape.horizon, Needs(images=zigzag, static=True)
+        self.horizon, self.needs = shape.horizon, Needs(images=zigzag)
 
     def forward(self, inputs: Inputs) -> Tensor:
         """The forecast, `(batch, horizon, nodes, targets)`."""

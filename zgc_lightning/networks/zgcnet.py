@@ -105,8 +105,7 @@ class ZGCNET(nn.Module):
             if head_blocks > 0
             else None
         )
-        needs = self.context.needs if self.context else Needs(static=True)
-        self.needs = replace(needs, images=zigzag, static=needs.static and not self.top_k)
+        self.needs = replace(self.context.needs if self.context else Needs(), images=zigzag)
 
     def forward(self, inputs: Inputs) -> Tensor:
         """The forecast, `(batch, horizon, nodes, targets)`."""

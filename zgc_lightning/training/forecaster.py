@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, replace
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +23,6 @@ from zgc_lightning.training.batches import Batches
 from zgc_lightning.training.loader import Loader
 from zgc_lightning.training.losses import Loss
 from zgc_lightning.training.optimisers import Optimiser
-from zgc_lightning.training.replay import Replayed
 
 Option = bool | int | float | str | list[int] | None
 SPLIT_OF: dict[Any, str] = {
@@ -151,14 +150,6 @@ class Forecaster(LightningModule):
     def on_train_start(self) -> None:
         """Clear the loss here too, since a fit that is resumed within an epoch does not start it."""
         self.loss_sum, self.loss_count = torch.zeros((), device=self.device), 0
-        self.loss_of: Callable[[Tensor], Tensor] = partial(self.batches.loss, kind=self.loss)
-        alone = self.trainer.world_size == self.trainer.accumulate_grad_batches == 1
-        if self.model.needs.static and alone and not self.compiled:
-            self.loss_of = Replayed(self.loss_of, self.model.network)
-
-    def on_train_end(self) -> None:
-        """Free a recorded step."""
-        del self.loss_of
 
     def on_train_epoch_start(self) -> None:
         """Make all draws depend on the seed and the epoch alone, so that a resumed fit repeats them."""
@@ -167,7 +158,7 @@ class Forecaster(LightningModule):
 
     def training_step(self, rows: Tensor, index: int) -> Tensor:
         """The masked loss."""
-        loss = self.loss_of(rows)
+        loss = self.batches.loss(rows, self.loss)
         self.loss_sum, self.loss_count = self.loss_sum + loss.detach(), self.loss_count + 1
         return loss
 

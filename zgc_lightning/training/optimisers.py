@@ -11,7 +11,6 @@ from torch.optim import Adam, AdamW, RMSprop
 from torch.optim.lr_scheduler import LambdaLR
 
 from zgc_lightning.errors import ZgcError
-from zgc_lightning.training.replay import Replayed
 
 
 @dataclass
@@ -87,7 +86,6 @@ class Muon(AdamW):
 
     def __init__(self, groups: list[dict[str, Any]], **options: Any) -> None:
         super().__init__(groups, betas=(0.9, 0.99), **options)
-        self.orthogonalise = Replayed(lambda *matrices: tuple(map(orthogonalise, matrices)))
 
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
         """Update the matrices, and leave the gradients of the rest to AdamW."""
@@ -106,7 +104,7 @@ class Muon(AdamW):
         torch._foreach_lerp_(momenta, gradients, 0.05)
         torch._foreach_lerp_(gradients, momenta, 0.95)
         torch._foreach_mul_(weights, 1 - rate * decay)
-        for weight, direction in zip(weights, self.orthogonalise(*gradients), strict=True):
+        for weight, direction in zip(weights, map(orthogonalise, gradients), strict=True):
             size = 0.2 * max(weight.shape[-2:]) ** 0.5  # that of an AdamW step
             weight.sub_(direction, alpha=size * rate)
             weight.grad = None
