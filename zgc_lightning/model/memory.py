@@ -58,6 +58,8 @@ class Memory:
         unseen = self.unseen(series.index)
         remembered = 0 if self.values is None or self.since is None else len(self.values)
         wanted = remembered - unseen if reach is None else reach - len(series)
+        if remembered and reach:  # on a large network, the rows beyond would be many, and empty
+            wanted = min(wanted, remembered - unseen, 2 * MOST_CELLS // schema.output_shape[1])
         if self.since is not None and self.until is not None:
             wanted = (
                 min(wanted, -row_of(series.index, self.since))
