@@ -20,7 +20,7 @@ def run() -> None:
         recent = write_city(folder, sensors, steps)
         flags = [f"--data.readings={folder}/city.parquet", *[f"--data.graph={folder}/places.csv"] * placed]
         seconds, peak = command("fit", "--config=table", *flags, f"--runs={folder}/scale")
-        (forecast,) = side_by_side(partial(load(runs=folder / "scale").forecast, recent), repeats=1)
+        (forecast,) = side_by_side(partial(load(runs=folder / "scale").forecast, recent), repeats=3)
         graph = "Coordinates" if placed else "None"
         row(f"{sensors:,}", f"{steps:,}", graph, f"{show(seconds)}, {peak:.1f} GB", show(forecast))
 
