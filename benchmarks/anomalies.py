@@ -75,7 +75,7 @@ def z_scores(task: Task, table: pd.DataFrame) -> np.ndarray:
     earlier = np.stack([table.shift(turn * task.season) for turn in range(1, 5)])
     errors = table - np.ma.masked_invalid(earlier).mean(0).filled(np.nan)
     before = errors[: task.cutoff]
-    variances = (before**2).groupby(before.index.hour).mean() + 0.01 * before.var()
+    variances = (before**2).groupby(before.index.hour).mean() + 0.01 * before.var() + 1e-12
     return np.nan_to_num(abs(errors.to_numpy()) / np.sqrt(variances.loc[table.index.hour].to_numpy()))
 
 
