@@ -6,13 +6,11 @@ data:
     batch_size: 16
 model:
   network: graph_wavenet
-  options:
-    dropout: 0
   optimiser:
     name: muon
     learning_rate: 0.01
-    weight_decay: 0.1
+    weight_decay: 0.01
     decay_embeddings: false
     schedule: linear
 trainer:
-  max_epochs: 26
+  max_epochs: 13
